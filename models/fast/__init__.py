@@ -1,0 +1,1 @@
+"""The fast reader: a linear model over SW-weighted, MR-selected terms."""

@@ -1,0 +1,1 @@
+"""Posts and labelled rows from payloads and files."""

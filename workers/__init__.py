@@ -1,0 +1,1 @@
+"""Processes and their edges: Kafka, metrics, the web and the command line."""
