@@ -1,0 +1,1 @@
+"""Tocsin's speed and memory beside its peers: `python -m benchmarks --help`."""

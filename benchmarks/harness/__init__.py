@@ -1,0 +1,1 @@
+"""What the sections share: tweets, pinned processes, Kafka traffic and tables."""

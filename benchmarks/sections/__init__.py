@@ -1,0 +1,1 @@
+"""Each section takes the `Bench` and returns a `Table`."""
