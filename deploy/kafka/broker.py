@@ -41,13 +41,13 @@ class Child(subprocess.Popen[bytes]):
     """A process that dies with this one, even by kill -9, and on leaving its `with` block."""
 
     def __init__(self, command: Sequence[str | Path], **options: Any) -> None:
-        super().__init__(command, start_new_session=True, **options)
+        super().__init__(command, process_group=0, **options)
         # Only this process holds the pipe open, so the shell's `read` returns when we are gone.
         self._watchdog = subprocess.Popen(
             ["sh", "-c", f"read _; kill -s KILL -- -{self.pid}"],
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,
         )
 
     def close(self) -> None:
