@@ -1,0 +1,1 @@
+"""Cutting a file into records, each of which is a payload."""
