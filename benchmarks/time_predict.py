@@ -23,10 +23,13 @@ WARM_UP = ["We need drinking water", "Good morning"]
 
 
 def load(contender: str, model: str) -> Predict:
-    if contender == "fasttext":
+    if contender in ("fasttext", "fasttext-loop"):
         from .peers.fasttext_model import FastText
 
-        return FastText(Path(model), "intention").predict
+        peer = FastText(Path(model), "intention")
+        if contender == "fasttext":
+            return peer.predict
+        return lambda texts: list(map(peer.predict_one, texts))
     if contender == "sklearn":
         from .peers.sklearn_model import Tfidf
 

@@ -15,11 +15,11 @@ class Table:
 
 
 def against_peers(
-    title: str, note: str, rates: dict[str, float], ours: str, targets: dict[str, int]
+    title: str, note: str, rates: dict[str, float], ours: str, targets: dict[str, str]
 ) -> Table:
     """Posts a second, with how many times each peer's rate `ours` reaches."""
     rows = [
-        [name, f"{rate:,.0f}", f"{rates[ours] / rate:.2f}x", f"{targets[name]}x"]
+        [name, f"{rate:,.0f}", f"{rates[ours] / rate:.2f}x", targets[name]]
         if name in targets and ours in rates
         else [name, f"{rate:,.0f}", "", ""]
         for name, rate in rates.items()

@@ -1,11 +1,15 @@
 """A hand-tuned confluent-kafka batch loop with fastText."""
 
+import time
+
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer
 
 from . import job
 from .fasttext_model import FastText
 
 BATCH = 10_000
+# The loop stands idle while it waits for deliveries, so it does not wait after every batch.
+COMMIT_INTERVAL_S = 1
 
 
 def fail(error: KafkaError, _: Message) -> None:
@@ -38,6 +42,7 @@ def main() -> None:
     job.calm_garbage_collector()
     decode, encode, labelled = job.decode, job.encode, job.Labelled
     produce, output = producer.produce, options.output
+    uncommitted, committed_at = 0, time.monotonic()
     while True:
         messages = consumer.consume(BATCH, 0.05)
         for message in messages:
@@ -45,9 +50,11 @@ def main() -> None:
             text = post.text
             record = labelled(post.id, text, post.created_at, *intention(text), *aid(text))
             produce(output, encode(record), message.key())
-        if messages:
+        uncommitted += len(messages)
+        if uncommitted and time.monotonic() - committed_at > COMMIT_INTERVAL_S:
             producer.flush()
             consumer.commit(asynchronous=True)
+            uncommitted, committed_at = 0, time.monotonic()
 
 
 if __name__ == "__main__":

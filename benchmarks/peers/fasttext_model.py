@@ -6,6 +6,8 @@ from pathlib import Path
 import fasttext
 
 PREFIX = "__label__"
+# Small tables are quicker to look up, and these are the smallest tried that lost no accuracy.
+SETTINGS = {"wordNgrams": 2, "dim": 16, "lr": 0.5, "bucket": 100_000, "minCount": 2}
 
 
 def train(rows: list[dict], labels: list[str], folder: Path) -> None:
@@ -13,10 +15,8 @@ def train(rows: list[dict], labels: list[str], folder: Path) -> None:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             file.writelines(f"{PREFIX}{row[label]} {_line(row['text'])}" for row in rows)
             file.flush()
-            # An eighth of the default buckets is quicker to look up. Fewer threads can end in NaN.
-            model = fasttext.train_supervised(
-                file.name, wordNgrams=2, dim=16, bucket=250_000, thread=12, lr=0.5, verbose=0
-            )
+            # With fewer threads, training can end in NaN.
+            model = fasttext.train_supervised(file.name, thread=12, verbose=0, **SETTINGS)
         model.save_model(str(folder / f"{label}.bin"))
 
 
@@ -34,5 +34,6 @@ class FastText:
         return self._model.multilinePredict([_line(text) for text in texts], 1, 0.0, "strict")[0]
 
     def predict_one(self, text: str) -> tuple[str, float]:
+        """Quicker in a loop than `predict`, which builds an array for each text."""
         score, label = self._model.predict(_line(text), 1, 0.0, "strict")[0]
         return label[len(PREFIX) :], score

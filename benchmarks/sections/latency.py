@@ -36,18 +36,15 @@ async def _send(
         await asyncio.gather(*deliveries)
 
 
-async def _receive(traffic: Traffic, topic: str, count: int, process: Contender) -> np.ndarray:
+async def _receive(consumer: AIOKafkaConsumer, count: int, process: Contender) -> np.ndarray:
     """When each post's labels were read, found by its key."""
     arrived, heard_at = np.full(count, np.nan), time.perf_counter()
-    async with AIOKafkaConsumer(bootstrap_servers=traffic.bootstrap) as consumer:
-        consumer.assign([TopicPartition(topic, number) for number in range(PARTITIONS)])
-        while count > 0:
-            for batch in (await consumer.getmany(timeout_ms=500)).values():
-                heard_at = time.perf_counter()
-                arrived[[int(record.key) - FIRST_ID for record in batch]] = heard_at
-                count -= len(batch)
-            if time.perf_counter() - heard_at > STALL_TIMEOUT_S or process.poll() is not None:
-                break
+    while count > 0 and time.perf_counter() - heard_at < STALL_TIMEOUT_S:
+        process.check_running()
+        for batch in (await consumer.getmany(timeout_ms=500)).values():
+            heard_at = time.perf_counter()
+            arrived[[int(record.key) - FIRST_ID for record in batch]] = heard_at
+            count -= len(batch)
     if count or np.isnan(arrived).any():
         raise process.failure("did not write each post once")
     return arrived
@@ -57,12 +54,15 @@ async def _delays_ms(
     bench: Bench, source: str, output: str, process: Contender, rate: int
 ) -> np.ndarray:
     count = rate * (WARM_UP_S + bench.scaled(MEASURED_S))
-    # Counting from when a post was due, not sent, keeps a held-up sender from hiding a pause.
-    due = time.perf_counter() + 1 + np.arange(count) // round(rate * TICK_S) * TICK_S
-    _, arrived = await asyncio.gather(
-        _send(bench.traffic, source, records(bench.tweets, flat, count), due),
-        _receive(bench.traffic, output, count, process),
-    )
+    async with AIOKafkaConsumer(bootstrap_servers=bench.traffic.bootstrap) as consumer:
+        consumer.assign([TopicPartition(output, number) for number in range(PARTITIONS)])
+        await consumer.seek_to_end()
+        # Counting from when a post was due, not sent, keeps a held-up sender from hiding a pause.
+        due = time.perf_counter() + 0.5 + np.arange(count) // round(rate * TICK_S) * TICK_S
+        _, arrived = await asyncio.gather(
+            _send(bench.traffic, source, records(bench.tweets, flat, count), due),
+            _receive(consumer, count, process),
+        )
     return (arrived - due)[rate * WARM_UP_S :] * 1_000
 
 

@@ -9,8 +9,12 @@ from ..harness.bench import Bench
 from ..harness.table import Table, against_peers
 
 ACCURATE_POSTS = 4_000
-FASTTEXT = "fastText batch predict, one label"
-SKLEARN = "scikit-learn word + character TF-IDF, one label"
+# Name: contender, and the lead over it that Tocsin aims for.
+PEERS = {
+    "fastText batch predict, one label": ("fasttext", "2x"),
+    "fastText in a loop, one label": ("fasttext-loop", ""),
+    "scikit-learn word + character TF-IDF, one label": ("sklearn", "30x"),
+}
 
 
 def _rate(bench: Bench, contender: str, model: str | Path, shape: str, count: int) -> float:
@@ -31,14 +35,14 @@ def predict(bench: Bench) -> Table:
     if "fast" in bench.modes:
         as_dicts = partial(rate, "tocsin", "fast", "dicts", distinct)
         trials["Tocsin fast, then `list()` for a dict a post"] = as_dicts
-    trials[FASTTEXT] = partial(rate, "fasttext", bench.peer_models, "batch", distinct)
-    trials[SKLEARN] = partial(rate, "sklearn", bench.peer_models, "batch", distinct)
+    for name, (peer, _) in PEERS.items():
+        trials[name] = partial(rate, peer, bench.peer_models, "batch", distinct)
     note = (
         f"One call on {distinct:,} distinct tweets, each round in a new process with a newly"
         f" loaded model. Accurate mode reads {counts['accurate']:,}, half disaster and half brand."
     )
-    rates, targets = bench.medians(trials), {FASTTEXT: 2, SKLEARN: 30}
-    return against_peers("Predict", note, rates, "Tocsin fast, six labels", targets)
+    targets = {name: target for name, (_, target) in PEERS.items()}
+    return against_peers("Predict", note, bench.medians(trials), "Tocsin fast, six labels", targets)
 
 
 def api(bench: Bench) -> Table:

@@ -18,9 +18,9 @@ BACKLOGS = {
 }
 # Name: environment, module, backlog, and the lead over it that Tocsin aims for.
 PEERS = {
-    "confluent-kafka batch loop + fastText": ("common", "confluent_loop", 600_000, 2),
-    "Quix Streams + fastText": ("quix", "quix_app", 300_000, 3),
-    "Faust agent + scikit-learn": ("common", "faust_app", 40_000, 40),
+    "confluent-kafka batch loop + fastText": ("common", "confluent_loop", 600_000, "2x"),
+    "Quix Streams + fastText": ("quix", "quix_app", 300_000, "3x"),
+    "Faust agent + scikit-learn": ("common", "faust_app", 40_000, "40x"),
 }
 MEMORY_BACKLOGS = {"fast": 5_000_000, "accurate": 12_000}
 MEMORY_LIMITS_MB = {"fast": 400, "accurate": 700}
