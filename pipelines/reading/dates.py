@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -23,7 +23,6 @@ _MONTHS = {
     for length in (3, 4, 9)
 }
 _WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _STRIDE = 256
 
@@ -32,23 +31,23 @@ def rfc3339(value: Any) -> str | None:
     """The instant that a JSON value names, or None. Valid RFC 3339 comes back as it is."""
     try:
         if type(value) is str:
-            if _RFC3339.fullmatch(value):
-                datetime.fromisoformat(value)
-                return value
+            if _RFC3339.fullmatch(text := value) or _RFC3339.fullmatch(text := _from_sql(value)):
+                datetime.fromisoformat(text)
+                return text
             return _from_text(value) if 0 < len(value) < 64 else None
         if type(value) in (int, float):
-            return _from_epoch(value)
+            return _from_number(value)
     except (ValueError, OverflowError):
         pass
     return None
 
 
 def rfc3339_column(values: list[Any]) -> list[str | None]:
-    """`rfc3339` of each value, with no Python for each where a stretch needs no change."""
+    """`rfc3339` of each value, with no Python for each where a stretch is spelled alike."""
     dates: list[str | None] = []
     for start in range(0, len(values), _STRIDE):
         stretch = values[start : start + _STRIDE]
-        dates += stretch if _need_no_change(stretch) else map(rfc3339, stretch)
+        dates += _all_at_once(stretch) or map(rfc3339, stretch)
     return dates
 
 
@@ -60,42 +59,60 @@ def swappable(text: str) -> bool:
     )
 
 
-def _need_no_change(values: list[Any]) -> bool:
+def _all_at_once(values: list[Any]) -> list[Any] | None:
     first = values[0]
     if first is None:
-        return values.count(None) == len(values)
-    if type(first) is not str or not _RFC3339.fullmatch(first):
-        return False
+        return values if values.count(None) == len(values) else None
     try:
+        if type(first) is not str:
+            scale = _per_second(min(values))
+            return _from_epochs(values, scale) if scale == _per_second(max(values)) > 0 else None
+        if not _RFC3339.fullmatch(first):
+            if not _RFC3339.fullmatch(_from_sql(first)):
+                return None
+            values = list(map(_from_sql, values))
         shapes = "".join(values).encode().translate(_DIGITS_TO_ZERO)
         msgspec.convert(values, list[datetime])
-    except (TypeError, ValueError):
-        return False
-    return shapes == shapes[: len(first)] * len(values)
+    except (TypeError, AttributeError, ValueError, msgspec.ValidationError):
+        return None
+    return values if shapes == shapes[: len(values[0])] * len(values) else None
+
+
+def _from_sql(text: str) -> str:
+    return text.replace(" ", "T") + "Z"
+
+
+def _per_second(epoch: float) -> int:
+    """Between 1973 and 5138, an epoch's size tells seconds from their fractions. 0 outside."""
+    for scale in (1, 10**3, 10**6, 10**9):
+        if 10**8 * scale <= epoch < 10**11 * scale:
+            return scale
+    return 0
+
+
+def _from_epochs(epochs: list[float], scale: int) -> list[str]:
+    seconds = [epoch / scale for epoch in epochs]
+    return msgspec.to_builtins(msgspec.convert(seconds, list[datetime], strict=False))
+
+
+def _from_number(number: float) -> str | None:
+    if scale := _per_second(number):
+        return _from_epochs([number], scale)[0]
+    return _from_text(str(int(number))) if 19000101 <= number <= 21000101 else None
 
 
 # Posts arrive in time order, so neighbours often share a second.
 @lru_cache(maxsize=1024)
-def _from_epoch(number: float) -> str | None:
-    # Between 1973 and 5138, the size of the number tells seconds from their fractions.
-    for per_second in (1, 10**3, 10**6, 10**9):
-        if 10**8 <= number // per_second < 10**11:
-            microseconds = round(number * 10**6) // per_second
-            return _spell(_EPOCH + timedelta(microseconds=microseconds))
-    return _from_text(str(int(number))) if 19000101 <= number <= 21000101 else None
-
-
-@lru_cache(maxsize=1024)
 def _from_text(text: str) -> str | None:
     text = text.strip().upper()
     if len(text) == 30 and text[19:26] == " +0000 " and text[4:7] in _MONTHS:  # Twitter's
-        text = f"{text[26:]}-{_MONTHS[text[4:7]]:02}-{text[8:10]}T{text[11:19]}Z"
+        return rfc3339(f"{text[26:]}-{_MONTHS[text[4:7]]:02}-{text[8:10]}T{text[11:19]}Z")
     with suppress(ValueError):
         if not _NUMBER.fullmatch(text):
             return _spell(datetime.fromisoformat(text))
         if len(text) == 14 and text.isdigit() and text.startswith(("19", "20")):
             return _spell(datetime.fromisoformat(f"{text[:8]}T{text[8:]}"))
-        return _from_epoch(float(text) if "." in text else int(text))
+        return _from_number(float(text) if "." in text else int(text))
     clock = "00:00"
     if time := _TIME.search(text):
         hour, minute, second, fraction, half, offset = time.groups("")

@@ -27,7 +27,7 @@ def read_values(path: Source, text_field: str | None = None) -> Iterator[bytes]:
     for records in read_records(path, text_field):
         if records.fault:
             raise InputError(f"{records.place(source_name(path), 0)}: {records.fault}")
-        yield from records.values
+        yield from (value.removesuffix(b"\n") for value in records.values)
 
 
 def read_batches(

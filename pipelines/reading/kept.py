@@ -1,6 +1,7 @@
 """The input fields that pass through to the output."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -8,6 +9,8 @@ import msgspec
 from .formats.flat import STRUCT_NAME
 from .limits import MAX_DEPTH, check_depth
 from .names import USUAL_NAMES, candidates, field_name, lookup
+
+_SCALAR: Any = str | int | float | bool | None
 
 
 class Keeper:
@@ -21,11 +24,23 @@ class Keeper:
         names = dict.fromkeys([*paths, *(path.partition(".")[0] for path in paths if "." in path)])
         self._typed = not keep_all and all(map(STRUCT_NAME.fullmatch, names))
         shape: Any = dict[str, Any]
+        self._decode_scalars = None
         if self._typed:
             rename = {f"field{position}": name for position, name in enumerate(names)}
             fields = [(field, Any, msgspec.UNSET) for field in rename]
             shape = msgspec.defstruct("Kept", fields, rename=rename)
+            if not self._dotted:
+                fields = [(field, _SCALAR, msgspec.UNSET) for field in rename]
+                scalars = msgspec.defstruct("Scalars", fields, rename=rename, gc=False)
+                self._decode_scalars = msgspec.json.Decoder(scalars).decode
         self._decode = msgspec.json.Decoder(shape, float_hook=float).decode
+
+    def pick_scalars(self, sources: Sequence[Any]) -> list[dict[str, Any]] | None:
+        """`pick` for many objects with no Python for each, or None unless all values are plain."""
+        if self._decode_scalars:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                return msgspec.to_builtins(list(map(self._decode_scalars, sources)))
+        return None
 
     def pick(self, source: bytes | msgspec.Raw, named_only: bool = False) -> dict[str, Any]:
         """A field that the object lacks is left out. Raises if a kept one cannot be decoded."""

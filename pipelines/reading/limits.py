@@ -9,10 +9,13 @@ MAX_TEXT_CHARS = 100_000
 # One Kafka value, line, table row or element of a file's array. A page of 500 tweets is 2 to 4 MB.
 MAX_RECORD_BYTES = 8 * 2**20
 MAX_RECORD_ITEMS = 50_000
+# Retweets repeat their original, so a page can hold more text than bytes.
+MAX_RECORD_CHARS = 16_000_000
 # Of the arrays and envelopes around a post, and of a field that is kept.
 MAX_DEPTH = 64
 # A workbook cannot be streamed, so this bounds its size once unzipped.
 MAX_WORKBOOK_BYTES = 256 * 2**20
+MAX_SHEET_CELLS = 30_000_000
 
 
 def too_long(chars: int) -> Unreadable:
@@ -27,6 +30,12 @@ def too_large() -> Unreadable:
 
 def too_many() -> Unreadable:
     return Unreadable("too_large", f"the record is over the limit of {MAX_RECORD_ITEMS:,} items")
+
+
+def too_much_text() -> Unreadable:
+    return Unreadable(
+        "too_large", f"the record's posts are over the limit of {MAX_RECORD_CHARS:,} characters"
+    )
 
 
 def too_deep() -> Unreadable:

@@ -48,14 +48,17 @@ class PayloadReader:
             if records := self._flat_run(pending):
                 posts = flat_posts(records, index, fallback_id)
                 run = range(index, index + len(posts))
-                if self._keeper:
+                kept = self._keeper.pick_scalars(values[index : run.stop]) if self._keeper else None
+                if self._keeper and kept is None:
                     for origin, post in zip(run, posts, strict=True):
                         self._add(batch, origins, origin, post, values[origin], {})
                 elif len(run) == len(values):
-                    return Batch(posts, run, None, [], [])
+                    return Batch(posts, run, kept, [], [])
                 else:
                     batch.posts += posts
                     origins += run
+                    if batch.kept is not None and kept:
+                        batch.kept += kept
                 index = run.stop
             if index < len(values):
                 self._read_one(batch, origins, index, values[index], fallback_id)

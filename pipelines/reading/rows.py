@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ...models.errors import InputError
 from .files import read_batches
 from .names import field_name
 from .post import Post
@@ -32,12 +33,18 @@ def read_rows(path: Source, text_field: str | None = None) -> Iterator[Row]:
     part of a file would pass for one of the whole.
     """
     name = source_name(path)
+    blank = filled = 0
     for records, batch in read_batches(path, (), text_field, keep_all=True):
         if batch.dead:
             raise batch.dead[0][1]
         for post, origin, kept in zip(batch.posts, batch.origins, batch.kept or (), strict=True):
             if post.text.strip():
+                filled += 1
                 yield Row(post.text, _fields(post, kept), records.place(name, origin))
+            else:
+                blank += 1
+    if blank and not filled:
+        raise InputError(f"every text in {name} is blank; name the right one with --text-field")
 
 
 def _fields(post: Post, kept: dict[str, Any]) -> dict[str, Any]:
@@ -48,5 +55,5 @@ def _fields(post: Post, kept: dict[str, Any]) -> dict[str, Any]:
 
 def _tidy(value: Any) -> Any:
     if type(value) is str:
-        return unicodedata.normalize("NFC", value.strip()) or None
+        return unicodedata.normalize("NFKC", value.strip()) or None
     return [_tidy(item) for item in value] if type(value) is list else value

@@ -13,7 +13,7 @@ from .flat import post_id
 # A record with any of these is a tweet, and so its text is escaped.
 TWEET_SIGNS = frozenset(
     {
-        *("id_str", "full_text", "extended_tweet", "retweeted_status", "note_tweet"),
+        *("id_str", "extended_tweet", "retweeted_status", "note_tweet"),
         *("referenced_tweets", "edit_history_tweet_ids", "public_metrics"),
     }
 )
@@ -59,7 +59,6 @@ class Tweet(msgspec.Struct, gc=False):
     def has_signs(self) -> bool:
         return bool(
             self.id_str
-            or self.full_text
             or self.extended_tweet
             or self.retweeted_status
             or self.note_tweet
@@ -116,12 +115,12 @@ def included_tweets(includes: msgspec.Raw) -> dict[str, Tweet]:
     tweets: dict[str, Tweet] = {}
     try:
         items = _decode_includes(includes).tweets
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError):
         return tweets
     for item in items:
         try:
             tweet = _decode_tweet(item)
-        except msgspec.ValidationError:
+        except (msgspec.DecodeError, UnicodeError):
             continue
         tweets[post_id(tweet.id)] = tweet
     return tweets

@@ -4,14 +4,14 @@ import codecs
 import json
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 from .. import limits
-from ..names import USUAL_NAMES, candidates, listing
+from ..names import candidates, listing
 from ..post import Entry, Post, Skipped, Unreadable
 from . import bluesky, mastodon, twitter
 from .flat import read_flat
@@ -25,7 +25,7 @@ _SIGNS = twitter.TWEET_SIGNS | {"spoiler_text", "reblog"}
 # These count only in a record that has no `text`.
 _WEAK_SIGNS = frozenset({*_CONTAINERS, "did", "verb", "account"})
 # What a cut or damaged document starts with, and "[URGENT] need water" does not.
-JSON_START = re.compile(
+_JSON_START = re.compile(
     rb"""[\[\s]*+(\{\s*+(["'}]|$)|$)|\[\s*+"[^"]*+("\s*+(,|$)|$)|\[[\d\s.-]++,[\d\s,.-]*+$"""
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -51,6 +51,8 @@ class Message(twitter.Tweet, gc=False):
 
 
 _decode_message = msgspec.json.Decoder(Message).decode
+_decode_any = msgspec.json.Decoder(float_hook=float).decode
+_decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_items = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -69,7 +71,7 @@ class Unpacker:
     def __init__(self, text_field: str | None) -> None:
         self._text_field = text_field
         # Naming the field that a platform uses anyway must not cut its long posts short.
-        self._field_first = text_field not in (None, *USUAL_NAMES["text"])
+        self._field_first = text_field not in (None, "text", "full_text", "content", "body")
         self.flat_names: frozenset[str] | None = None
 
     def unpack(self, value: bytes | None) -> list[Found]:
@@ -103,10 +105,8 @@ class Unpacker:
         except Unreadable:
             raise
         except (msgspec.DecodeError, ValueError) as error:
-            if JSON_START.match(value):
-                raise Unreadable(
-                    "malformed", f"the JSON is cut short or damaged: {error}"
-                ) from None
+            if _JSON_START.match(value):
+                raise _malformed(error) from None
         return self._plain(value, depth)
 
     def _document(self, value: bytes, depth: int) -> list[Found]:
@@ -140,7 +140,10 @@ class Unpacker:
             if len(items) > limits.MAX_RECORD_ITEMS:
                 raise limits.too_many()
             for item in items:
-                yield from self._json(item, depth + 1, included, in_data)
+                try:
+                    yield from self._json(item, depth + 1, included, in_data)
+                except (msgspec.DecodeError, UnicodeError) as error:
+                    yield _malformed(error), None
             if not items:
                 yield Skipped(), None
         elif opening == ord('"'):
@@ -158,22 +161,22 @@ class Unpacker:
     def _object(
         self, value: Json, depth: int, included: Mapping[str, twitter.Tweet], in_data: bool = False
     ) -> list[Found]:
-        if self._field_first and (found := self._flat(_record(value), value, depth)):
+        if self._field_first and (found := self._flat(self._record(value), value, depth)):
             return found
         inside: list[Found] = []
         try:
             message = _decode_message(value)
             if entry := _platform_entry(message, value, included, in_data):
                 return [(entry, value)]
-        except msgspec.ValidationError:
-            pass  # It uses one of a platform's names for something else.
+        except (msgspec.DecodeError, UnicodeError):
+            pass  # It uses one of a platform's names for something else, or fails again below.
         else:
             if message.text is None:
                 inside = _bounded(self._contents(message, depth))
         # Bare strings beside a text are its tags or the like, and no posts of their own.
         if any(type(entry) is Post and source is not None for entry, source in inside):
             return inside
-        record = _record(value)
+        record = self._record(value)
         if found := self._flat(record, value, depth):
             return found
         if inner := mastodon.open_envelope(record):
@@ -187,6 +190,19 @@ class Unpacker:
         for name in _CONTAINERS:
             if (inner := getattr(message, name)) and memoryview(inner)[0] in b"{[":
                 yield from self._json(inner, depth + 1, included, in_data=name == "data")
+
+    def _record(self, value: Json) -> dict[str, Any]:
+        try:
+            return _decode_any(value)
+        except (msgspec.DecodeError, UnicodeError):
+            # Bad bytes outside the text cost no post, here as in a layout, which skips them.
+            fields = _decode_fields(value)
+        texts = candidates(fields, self._text_field)["text"][:1]
+        record = {name: _decode_any(fields[name]) for name in texts}
+        for name, field in fields.items():
+            with suppress(msgspec.DecodeError, UnicodeError):
+                record[name] = _decode_any(field)
+        return {name: record.get(name) for name in fields}
 
     def _flat(self, record: dict[str, Any], value: Json, depth: int) -> list[Found]:
         post = read_flat(record, self._text_field)
@@ -223,24 +239,36 @@ def _platform_entry(
     return None
 
 
-_record = msgspec.json.Decoder(dict[str, Any], float_hook=float).decode
-
-
 def _bounded(entries: Iterator[Found]) -> list[Found]:
-    found = list(islice(entries, limits.MAX_RECORD_ITEMS + 1))
-    if len(found) > limits.MAX_RECORD_ITEMS:
-        raise limits.too_many()
+    found: list[Found] = []
+    chars = 0
+    for item in entries:
+        found.append(item)
+        chars += len(item[0].text) if isinstance(item[0], Post) else 0
+        if len(found) > limits.MAX_RECORD_ITEMS:
+            raise limits.too_many()
+        if chars > limits.MAX_RECORD_CHARS:
+            raise limits.too_much_text()
     return found
+
+
+def _malformed(error: Exception) -> Unreadable:
+    cause = str(error)
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1} of the record"
+    return Unreadable("malformed", f"the JSON is cut short or damaged: {cause}")
 
 
 def _text(value: bytes) -> str:
     try:
         return value.decode()
     except UnicodeDecodeError as error:
-        raise Unreadable("encoding", f"byte {error.start + 1} is not UTF-8") from None
+        raise Unreadable(
+            "encoding", f"the record is not UTF-8, from byte {error.start + 1}"
+        ) from None
 
 
 def _mended(text: str) -> bytes:
     """Strict JSON from what lax writers emit: half an emoji, NaN, a raw line break in a string."""
-    document = json.loads(text, strict=False, parse_constant=lambda _: None)
+    document = json.loads(text.removesuffix(","), strict=False, parse_constant=lambda _: None)
     return _SURROGATE.sub("\ufffd", json.dumps(document, ensure_ascii=False)).encode()

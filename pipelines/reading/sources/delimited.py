@@ -85,13 +85,14 @@ def delimited_records(
 def _rows(
     lines: _Lines, line: int, separator: str, padded: bool, width: int
 ) -> Iterator[tuple[int, list[str] | Unreadable]]:
+    reread = 0
     while True:
         try:
             for cells in csv.reader(
                 lines, delimiter=separator, skipinitialspace=padded, strict=True
             ):
-                if len(lines.row) > 1 and len(cells) != width:
-                    raise csv.Error  # Two stray quotes joined rows that do not belong together.
+                if separator == "\t" and _are_whole_rows(lines.row, width):
+                    raise csv.Error
                 # With one column there is nothing to separate, so a comma belongs to the text.
                 yield line, [separator.join(cells)] if width == 1 else cells
                 line += len(lines.row)
@@ -102,10 +103,24 @@ def _rows(
         except csv.Error:
             # A stray quote must not swallow the rows below: take its line literally, and go on.
             first, *rest = lines.row
+            reread += lines.row_size - len(first)
+            if reread > 2 * MAX_RECORD_BYTES + 1000 * line:
+                yield (
+                    line,
+                    Unreadable(
+                        "malformed", "its quotes never pair up; the rest of the file was not read"
+                    ),
+                )
+                return
             lines.ready.extendleft(reversed(rest))
             lines.row, lines.row_size = [], 0
             yield line, _literal(first.rstrip("\r\n"), separator, width)
             line += 1
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """TSV is often written with no quoting, and then two stray quotes can join separate rows."""
+    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 def _literal(text: str, separator: str, width: int) -> list[str] | Unreadable:

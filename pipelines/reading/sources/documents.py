@@ -11,9 +11,10 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _UP_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+", re.DOTALL)
 _WHOLE_STRING = re.compile(_STRING + rb"(?=\s*+[^\s:])", re.DOTALL)
 _KEY = re.compile(_STRING + rb"\s*+:", re.DOTALL)
-_GAP = re.compile(rb"(?:[\s,;]++|null|//[^\n]*+\n)*+")
-# What the end of a block may leave of a gap.
-_GAP_START = re.compile(rb"n(ul?)?\Z|/(/[^\n]*+)?\Z")
+_SCALAR = re.compile(rb"(?:[-+.\deE]++|true|false|null)(?=\s*+[,\]])")
+_GAP = re.compile(rb"(?:[\s,;]++|//[^\n]*+\n)*+")
+# What the end of a block may leave of a scalar or a comment.
+_UNFINISHED = re.compile(rb"[-+.\w]++\s*+\Z|/(/[^\n]*+)?\Z")
 
 
 class _Splitter:
@@ -44,7 +45,9 @@ class _Splitter:
             if end is None:
                 break
             self.line += buffer.count(b"\n", counted, start)
-            values.append(buffer[start:end])
+            # On its own, a number would be taken for a post in plain text.
+            value = buffer[start:end]
+            values.append(value if value[0] in b'{["' else b"[%s]" % value)
             lines.append(self.line)
             counted, start = start, end
         self.line += buffer.count(b"\n", counted, start)
@@ -58,8 +61,9 @@ class _Splitter:
             self.lost = not string and _KEY.match(buffer, start) is not None
             return string.end() if string else None
         if buffer[start] not in b"[{":
-            self.lost = not _GAP_START.match(buffer, start)
-            return None
+            scalar = _SCALAR.match(buffer, start)
+            self.lost = not scalar and not _UNFINISHED.match(buffer, start)
+            return scalar.end() if scalar else None
         position, depth = start + self._scanned, self._depth
         while (position := _skip(_UP_TO_BRACKET, buffer, position)) < len(buffer):
             if buffer[position] == ord('"'):

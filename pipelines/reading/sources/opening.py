@@ -39,9 +39,10 @@ _FOREIGN = {
     b"```": "wrapped in a Markdown code fence",
 }
 _ARCHIVE_PREFIX = re.compile(rb"\s*window\.YTD\.[\w.]+\s*=")
+_COMMENTS = re.compile(rb'(?:(?://|# )[^\n]*+\n\s*+)++(?=[\[\s]*+\{\s*+")')
 # An array of objects or strings, or an object whose first line leaves it open for the next.
 _DOCUMENT = re.compile(
-    rb'\s*+(//[^\n]*+\s*+)*+(\[\s*+(\{\s*+("|\Z)|\[\s*+\{|"[^"]*+"\s*+[,\]]|"[^\n]*",|\Z)'
+    rb'\s*+(\[\s*+(\{\s*+("|\Z)|\[\s*+\{|"[^"]*+"\s*+[,\]]|"[^\n]*",|\]?\s*+\Z)'
     rb'|\{\s*+\Z|\{[ \t]*+[\r\n]\s*+"|\{"[^\r\n]*[,\[{][ \t]*+[\r\n]++([ \t]++["{]|"))'
 )
 
@@ -67,14 +68,16 @@ def read_records(
 
 def _blocks(stream: io.BufferedReader) -> Iterator[bytes]:
     """Whatever has arrived, so that a slow pipe is never kept waiting for more."""
-    read = gzip.GzipFile(fileobj=stream).read1 if stream.peek(1)[:1] == b"\x1f" else stream.read1
-    if read == stream.read1:
-        yield from iter(lambda: read(_BLOCK_BYTES), b"")
-        return
+    if stream.peek(1).startswith(b"\x1f"):
+        return _unzipped(gzip.GzipFile(fileobj=stream))
+    return iter(lambda: stream.read1(_BLOCK_BYTES), b"")
+
+
+def _unzipped(stream: gzip.GzipFile) -> Iterator[bytes]:
     # gzip hands over a few kilobytes at a time, which would make batches too small to be quick.
     block = bytearray()
     try:
-        while piece := read(_BLOCK_BYTES):
+        while piece := stream.read1(_BLOCK_BYTES):
             block += piece
             if len(block) >= _BLOCK_BYTES // 2:
                 yield bytes(block)
@@ -103,6 +106,7 @@ def _records(
         from .workbooks import workbook_records
 
         return workbook_records(name, chain([head], blocks), text_field, keep)
+    # Which legacy code page a file is in can only be guessed, so we take Unicode alone.
     encoding = json.detect_encoding(head)
     if encoding == "utf-8-sig":
         head = head.removeprefix(codecs.BOM_UTF8)
@@ -114,26 +118,25 @@ def _records(
             raise InputError(f"{name} is {kind}; give JSON, CSV, a workbook or plain text")
     if prefix := _ARCHIVE_PREFIX.match(head):
         return document_records(chain([head[prefix.end() :]], blocks))
+    if comments := _COMMENTS.match(head):
+        head = b"\n" * comments[0].count(b"\n") + head[comments.end() :]
     blocks = chain([head], blocks)
     if head.strip() and _DOCUMENT.match(head):
         return document_records(blocks)
     if _is_table(name, head, text_field):
-        text = codecs.iterdecode(blocks, _table_encoding(head), "surrogateescape")
+        text = codecs.iterdecode(blocks, "utf-8", "surrogateescape")
         return delimited_records(name, text, text_field, keep)
     return line_records(blocks)
 
 
 def _is_table(name: str, head: bytes, text_field: str | None) -> bool:
-    first = re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0].decode(errors="replace")
-    if first.startswith('{"'):
+    top = [line.decode(errors="replace") for line in head[:20_000].strip().splitlines()[:10]]
+    if not top or top[0].startswith('{"'):
         return False
     if name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab")):
         return True
     # With no extension to go by, "please, message, someone" is a post and not a header.
-    score, separator, _ = split_header(first, text_field)
-    is_header = score > 2 or (score == 2 and f"{separator} " not in first)
-    return is_header or (score > 0 and text_field is not None) or first[:-1] == "sep="
-
-
-def _table_encoding(head: bytes) -> str:
-    return "utf-8"
+    score, separator, _ = split_header(top[0], text_field)
+    if score and (text_field is not None or (score == 2 and f"{separator} " not in top[0])):
+        return True
+    return any(split_header(line, text_field)[0] > 2 for line in top if not line.startswith("{"))

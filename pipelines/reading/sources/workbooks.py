@@ -1,16 +1,20 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ....models.errors import InputError
-from ..limits import MAX_WORKBOOK_BYTES
+from ..limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
 from .records import Records
 from .tables import HEADER_ROWS, Table, header_score, no_header
+
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def workbook_records(
@@ -46,17 +50,33 @@ def _sheets(
         _check_size(name, content.tell())
     try:
         if zipfile.is_zipfile(content):
-            _check_size(name, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
+            _check_parts(name, zipfile.ZipFile(content))
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         for title in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(title)
             if sheet.start is not None:
                 yield title, enumerate(([*map(_text, row)] for row in sheet.iter_rows()), 1)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{name} is no readable workbook ({error}); unzip an archive, or remove a password"
         ) from None
+
+
+def _check_parts(name: str, archive: zipfile.ZipFile) -> None:
+    _check_size(name, sum(part.file_size for part in archive.infolist()))
+    # A sheet is loaded as a full grid, so one stray cell in a far corner could take all memory.
+    for part in archive.infolist():
+        with archive.open(part) as stream:
+            corner = _LAST_CELL.search(stream.read(4096))
+        if corner:
+            letters = enumerate(reversed(corner[1]))
+            columns = sum((letter - ord("@")) * 26**place for place, letter in letters)
+            if columns * int(corner[2]) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{name} has a sheet that reaches {(corner[1] + corner[2]).decode()}, over the "
+                    f"limit of {MAX_SHEET_CELLS:,} cells; clear stray cells, or save it as CSV"
+                )
 
 
 def _check_size(name: str, size: int) -> None:
