@@ -54,7 +54,7 @@ def _sheets(
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             if sheet.start is not None:
                 yield title, enumerate(([*map(_text, row)] for row in sheet.iter_rows()), 1)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
