@@ -1,1 +1,21 @@
 """The command line."""
+
+import sys
+from importlib import import_module
+
+from .building import build_app, run
+
+# Each is the function, or the group of commands, of that name in the module of that name.
+COMMANDS = (
+    "classify",
+    "explain",
+    "worker",
+    "replay",
+    "demo",
+)
+
+
+def main() -> None:
+    # Only the chosen command is imported and built, which keeps `classify --text` quick.
+    names = [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS
+    run(build_app({name: getattr(import_module(f".{name}", __name__), name) for name in names}))

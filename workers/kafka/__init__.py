@@ -1,1 +1,1 @@
-"""The Kafka worker and its connections."""
+"""Connections, topics and delivery, for every process that speaks Kafka."""

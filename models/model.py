@@ -1,0 +1,91 @@
+"""A model: the fast reader, and a second reader behind a gate if it has one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from . import windows
+from .arrays import Bools, Floats
+from .bundle.manifest import Facts
+from .errors import InputError
+from .fast.reader import FastReader
+from .gate import Gate
+from .labels.decision import Decider
+from .labels.rendering import Renderer
+from .labels.schema import Schema
+from .predictions import Predictions
+from .reader import Reader
+
+
+@dataclass(frozen=True)
+class Model:
+    fast: FastReader
+    second: Reader | None = None
+    gate: Gate = field(default_factory=Gate)
+    facts: Facts = field(default_factory=Facts)
+    # A hash of the saved files.
+    version: str = "unsaved"
+
+    @property
+    def schema(self) -> Schema:
+        return self.fast.schema
+
+    def predict(self, texts: Iterable[str]) -> Predictions:
+        """Label each text. Its labels do not depend on the others."""
+        texts = _as_list(texts)
+        try:
+            long = max(map(len, texts), default=0) > windows.LONGEST_WHOLE_POST
+            scores, reread, familiarity = self._read_long(texts) if long else self._read(texts)
+        except TypeError:
+            _refuse_non_text(texts)
+            raise
+        chosen = self._decider.choose(scores, self.fast.thresholds)
+        if self.second and reread.any():
+            chosen[reread] = self._decider.choose(scores[reread], self.second.thresholds)
+        return Predictions(self.schema, scores, chosen, reread, familiarity, self._renderer)
+
+    def _read(self, texts: Sequence[str]) -> tuple[Floats, Bools, Floats]:
+        scores, familiarity = self.fast.read(texts)
+        if self.second is None:
+            return scores, np.zeros(len(texts), bool), familiarity
+        reread = self.gate.passes(scores, familiarity, self.schema)
+        if reread.any():
+            scores[reread] = self.second.score([texts[row] for row in np.flatnonzero(reread)])
+        return scores, reread, familiarity
+
+    def _read_long(self, texts: list[str]) -> tuple[Floats, Bools, Floats]:
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        long = np.flatnonzero(lengths > windows.LONGEST_WHOLE_POST)
+        parts, firsts = windows.cut_all([texts[row] for row in long])
+        whole = texts.copy()
+        for row in long:
+            whole[row] = ""
+        scores, reread, familiarity = self._read(whole)
+        part_scores, part_reread, part_familiarity = self._read(parts)
+        scores[long] = windows.merge(part_scores, firsts, self.schema)
+        reread[long] = np.logical_or.reduceat(part_reread, firsts)
+        familiarity[long] = np.maximum.reduceat(part_familiarity, firsts)
+        return scores, reread, familiarity
+
+    @cached_property
+    def _decider(self) -> Decider:
+        return Decider(self.schema)
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.schema, self.version)
+
+
+def _as_list(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str | bytes):
+        raise InputError("predict takes a list of texts: for one text, call predict([text])")
+    return texts if type(texts) is list else list(texts)
+
+
+def _refuse_non_text(texts: Sequence[object]) -> None:
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise InputError(f"texts[{position}] is {kind}, not str") from None

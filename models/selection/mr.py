@@ -1,0 +1,68 @@
+"""MR, the most-relevance filter, in this project's formulation."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..arrays import Bools, Floats
+from ..weighting.contingency import contingency, presence
+
+_SMOOTHING_POSTS = 4.0
+
+
+def mr_scores(X: Any, y: Any) -> Floats:
+    """Each term's largest |log odds ratio| over the classes, in units of its standard error.
+
+    The error adapts the bar to the evidence: a rare term needs a far higher ratio than a common
+    one. A term that stands in exactly the same posts as an earlier one scores 0.
+    """
+    counts = contingency(X, y)
+    a, b, c, d = counts.smoothed(_SMOOTHING_POSTS)
+    error = np.sqrt(sum(1 / (count + 0.5) for count in counts))
+    scores = (np.abs(np.log(a / b) - np.log(c / d)) / error).max(axis=0)
+    return np.where(_is_first_of_its_kind(X), scores, 0)
+
+
+def _is_first_of_its_kind(X: Any) -> Bools:
+    present = presence(X)
+    # Equal sums of random numbers, one for each post, mean equal sets of posts.
+    fingerprints = present.T @ np.random.default_rng(0).random(present.shape[0])
+    first = np.zeros(len(fingerprints), bool)
+    first[np.unique(fingerprints, return_index=True)[1]] = True
+    return first
+
+
+class MRSelector(SelectorMixin, BaseEstimator):
+    """Keeps the terms with the best `mr_scores`: at most `keep`, a number or a share of them.
+
+    `y` holds class labels, or a column of ones and zeros for each class with NaN where unknown.
+    """
+
+    def __init__(self, keep: float = 1 / 3) -> None:
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if y is None:
+            raise ValueError("MR requires y to be passed, but the target y is None")
+        if self.keep <= 0:
+            raise ValueError(f"keep must be above 0, not {self.keep}")
+        self.scores_ = mr_scores(validate_data(self, X, accept_sparse="csr"), y)
+        self.ranking_ = np.argsort(-self.scores_, kind="stable")
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        total = len(self.scores_)
+        most = self.keep * total if isinstance(self.keep, float) else self.keep
+        support = np.zeros(total, bool)
+        support[self.ranking_[: max(1, min(int(most), np.count_nonzero(self.scores_)))]] = True
+        return support
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = True
+        return tags

@@ -1,0 +1,101 @@
+"""Packs messages into Kafka batches, and delivers them in order."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError
+from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record.default_records import DefaultRecordBase
+
+from .connection import BrokerError, Compression, Connection
+from .topics import Topic
+
+Headers = Sequence[tuple[str, bytes]]
+Message = tuple[bytes | None, bytes | None, Headers]
+
+_LARGEST_BATCH_BYTES = 2**20
+
+
+class Parcel(NamedTuple):
+    topic: str
+    partition: int
+    batch: BatchBuilder
+
+
+class Sender:
+    def __init__(self, producer: AIOKafkaProducer, compression: Compression) -> None:
+        self._producer = producer
+        self._codec = getattr(DefaultRecordBase, f"CODEC_{compression.upper()}")
+
+    def pack(
+        self, topic: Topic, partition: int, messages: Iterable[Message]
+    ) -> tuple[list[Parcel], list[int]]:
+        """Parcels that the topic will take, and the positions of messages too large for any.
+
+        `partition` wraps round the topic's, so what shared a partition still does.
+        """
+        room = usable_bytes(topic)
+        now_ms = int(time.time() * 1000)
+        batches, too_large, append = [], [], None
+        for position, (key, value, headers) in enumerate(messages):
+            headers = list(headers)
+            if append and append(timestamp=now_ms, key=key, value=value, headers=headers):
+                continue
+            # A batch takes its first message whatever the size.
+            batch = self._new_batch(room)
+            batch.append(timestamp=now_ms, key=key, value=value, headers=headers)
+            if batch.size() > room:
+                too_large.append(position)
+                batch.close()
+            else:
+                batches.append(batch)
+            append = batch.append
+        partition %= topic.partitions
+        return [Parcel(topic.name, partition, batch) for batch in batches], too_large
+
+    def _new_batch(self, room: int) -> BatchBuilder:
+        return BatchBuilder(min(room, _LARGEST_BATCH_BYTES), self._codec)
+
+    async def deliver(self, parcels: Iterable[Parcel]) -> None:
+        """Returns once every in-sync replica has them all. Waits out an outage; raises
+        `BrokerError` on a refusal."""
+        queues: dict[tuple[str, int], list[Parcel]] = defaultdict(list)
+        for parcel in parcels:
+            queues[parcel.topic, parcel.partition].append(parcel)
+        await asyncio.gather(*map(self._deliver_in_order, queues.values()))
+
+    async def _deliver_in_order(self, parcels: list[Parcel]) -> None:
+        for topic, partition, batch in parcels:
+            try:
+                acknowledged: Any = await self._producer.send_batch(
+                    batch, topic, partition=partition
+                )
+                await acknowledged
+            except KafkaError as error:
+                raise BrokerError(f"cannot write to {topic}[{partition}]: {error}") from error
+
+
+def usable_bytes(topic: Topic) -> int:
+    """The topic's limit, less what a codec can add to bytes that do not compress."""
+    return topic.max_message_bytes - topic.max_message_bytes // 128 - 64
+
+
+@asynccontextmanager
+async def open_sender(connection: Connection, compression: Compression) -> AsyncIterator[Sender]:
+    # Idempotence implies acks=all, and keeps a retry from repeating or reordering a batch.
+    producer = AIOKafkaProducer(**connection.client_options(), enable_idempotence=True)
+    try:
+        await producer.start()
+        yield Sender(producer, compression)
+    finally:
+        await close_client(producer)
+
+
+async def close_client(client: Any) -> None:
+    """Whatever matters was acknowledged before this, so an absent broker is not waited for."""
+    await asyncio.wait([asyncio.ensure_future(client.stop())], timeout=3)

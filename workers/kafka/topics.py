@@ -1,0 +1,99 @@
+"""Checks the connection and sets up topics, before any other client starts."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from kafka import KafkaAdminClient
+from kafka.admin import ConfigResource, ConfigResourceType
+from kafka.errors import (
+    AuthorizationError,
+    KafkaError,
+    KafkaTimeoutError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
+
+from .connection import BrokerError, Connection
+
+log = logging.getLogger(__name__)
+
+_KAFKAS_MAX_MESSAGE_BYTES = 1_048_588
+_SAFE_REPLICAS = 3
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    partitions: int
+    max_message_bytes: int
+
+
+class Topics:
+    def __init__(self, admin: Any) -> None:
+        self._admin = admin
+
+    def ensure(self, name: str, partitions: int, config: dict[str, Any] | None = None) -> Topic:
+        """The topic as it is, or as created with these settings if it was missing."""
+        try:
+            if self._describe(name)["error_code"] == UnknownTopicOrPartitionError.errno:
+                self._create(name, partitions, config or {})
+            described = self._describe(name)
+            if not described["partitions"]:
+                raise for_code(described["error_code"])()
+            return Topic(name, len(described["partitions"]), self._max_message_bytes(name))
+        except (KafkaError, ValueError) as error:
+            raise BrokerError(f"cannot set up the topic {name!r}: {error}") from error
+
+    def _describe(self, name: str) -> dict[str, Any]:
+        return self._admin.describe_topics([name])[0]
+
+    def _create(self, name: str, partitions: int, config: dict[str, Any]) -> None:
+        # Kafka's default is one copy, and then an acknowledged record dies with its broker.
+        replicas = min(len(self._admin.describe_cluster()["brokers"]), _SAFE_REPLICAS)
+        configs = {key: str(value) for key, value in config.items()}
+        layout = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
+        with suppress(TopicAlreadyExistsError):
+            self._admin.create_topics({name: layout})
+            log.info("Created the topic %s with %d partition(s)", name, partitions)
+        self._admin.wait_for_topics([name], timeout_ms=30_000)
+
+    def _max_message_bytes(self, name: str) -> int:
+        resource = ConfigResource(ConfigResourceType.TOPIC, name, ["max.message.bytes"])
+        # A client may be allowed to write to a topic and not to read its settings.
+        with suppress(AuthorizationError, KeyError):
+            found = self._admin.describe_configs([resource], config_filter="all")
+            return int(found["topic"][name]["max.message.bytes"]["value"])
+        return _KAFKAS_MAX_MESSAGE_BYTES
+
+
+class _FirstComplaint(logging.Handler):
+    """kafka-python raises a bare time-out when it cannot connect, and only logs the cause."""
+
+    cause = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        arguments = record.args if isinstance(record.args, tuple) else ()
+        for error in arguments:
+            if isinstance(error, Exception) and not isinstance(error, KafkaTimeoutError):
+                self.cause = self.cause or str(error)
+
+
+@contextmanager
+def open_topics(connection: Connection) -> Iterator[Topics]:
+    """Raises `BrokerError` with the cause if no broker lets us in."""
+    complaint, client_log = _FirstComplaint(), logging.getLogger("kafka")
+    client_log.addHandler(complaint)
+    client_log.propagate = False
+    try:
+        timeout_ms = int(connection.connect_timeout_s * 1000)
+        admin = KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=timeout_ms)
+    except KafkaError as error:
+        cause = complaint.cause or error
+        place = f"{connection.brokers} ({connection.protocol})"
+        raise BrokerError(f"cannot connect to Kafka at {place}: {cause}") from error
+    with admin:
+        yield Topics(admin)

@@ -1,0 +1,54 @@
+"""Options that several commands share. Nothing heavy is imported until a command runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from .kafka.connection import Compression
+
+if TYPE_CHECKING:
+    from ..models.model import Model
+
+Keep = Annotated[
+    list[str] | None,
+    Option(help="Input fields to copy to the output, such as lang,user.name. May be repeated."),
+]
+TextField = Annotated[
+    str | None, Option(help="The field or column with the text, if it has an unusual name.")
+]
+Partitions = Annotated[int, Option(help="For the topic of posts, if it must be created.", min=1)]
+CompressionOption = Annotated[
+    Compression, Option(help="For what is written.", case_sensitive=False)
+]
+MetricsHost = Annotated[str, Option(help="The address for metrics and health probes.")]
+MetricsPort = Annotated[
+    int | None,
+    Option(help="0 for any. By default the usual port, or any if it is taken.", min=0, max=65535),
+]
+Seed = Annotated[int, Option(help="The same seed and data give the same result.", min=0)]
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    mode: Annotated[
+        Literal["accurate", "fast"],
+        Option(help="Fast skips the second reader.", case_sensitive=False, rich_help_panel="Model"),
+    ] = "accurate"
+    model: Annotated[
+        Path | None,
+        Option(help="A model's folder.", show_default="the bundled one", rich_help_panel="Model"),
+    ] = None
+
+    def load(self) -> "Model":
+        from ..models.bundle.folder import load
+
+        return load(self.model, self.mode)
+
+
+def split_names(given: Iterable[str] | None) -> list[str]:
+    """The names in an option that may be repeated, or given once with commas."""
+    names = (name.strip() for part in given or () for name in part.split(","))
+    return list(dict.fromkeys(filter(None, names)))

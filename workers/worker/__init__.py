@@ -1,0 +1,1 @@
+"""The worker: posts in, labels out, at least once."""

@@ -1,0 +1,119 @@
+"""Turns consumed records into parcels for the output, side and dead-letter topics."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from aiokafka import ConsumerRecord
+
+from ...models.model import Model
+from ...models.predictions import Predictions
+from ...pipelines.labelling.labeller import Feed, label
+from ...pipelines.reading.payloads import PayloadReader
+from ...pipelines.reading.post import Unreadable
+from ..kafka.connection import BrokerError
+from ..kafka.sending import Message, Parcel, Sender, usable_bytes
+from ..kafka.topics import Topic
+
+_LONGEST_ERROR = 300
+# For a batch's own header and those that say why a letter is dead.
+_DEAD_LETTER_OVERHEAD = 768
+
+
+@dataclass(frozen=True)
+class Routed:
+    parcels: list[Parcel]
+    # Of the posts that are written.
+    predictions: Predictions
+    # Records that held no post and nothing unreadable.
+    skipped: int
+    dead_reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Router:
+    reader: PayloadReader
+    sender: Sender
+    output: Topic
+    dead_letters: Topic
+    feeds: Mapping[Topic, Feed]
+
+    def route(self, model: Model, runs: Sequence[Sequence[ConsumerRecord]]) -> Routed:
+        """Each run is some consecutive records of one partition."""
+        records = [record for run in runs for record in run]
+        batch = self.reader.read([record.value for record in records], lambda at: _id(records[at]))
+        labelled = label(model, batch)
+        dead = dict(batch.dead)
+        ends = np.cumsum([len(run) for run in runs]).tolist()
+        parcels: list[Parcel] = []
+
+        def pack(topic: Topic, origins: Sequence[int], values: Sequence[bytes]) -> list[int]:
+            """Returns the positions of values that are too large, and kills their records."""
+            left_out, start = [], 0
+            for run, end in zip(runs, ends, strict=True):
+                stop = bisect_left(origins, end, start)
+                sources = map(records.__getitem__, origins[start:stop])
+                messages = _messages(sources, values[start:stop])
+                packed, too_large = self.sender.pack(topic, run[0].partition, messages)
+                parcels.extend(packed)
+                left_out += [start + position for position in too_large]
+                start = stop
+            for position in left_out:
+                limit = f"the {topic.max_message_bytes:,} bytes that {topic.name} takes"
+                dead[origins[position]] = Unreadable("too_large", f"its output is over {limit}")
+            return left_out
+
+        predictions = labelled.predictions
+        if left_out := pack(self.output, batch.origins, labelled.records):
+            predictions = predictions.take(np.delete(np.arange(len(predictions)), left_out))
+        for topic, feed in self.feeds.items():
+            if entries := feed(labelled):
+                pack(topic, *zip(*entries, strict=True))
+        parcels += self._dead_parcels([(records[at], dead[at]) for at in sorted(dead)])
+        skipped = {at for at, _ in batch.skipped}
+        if skipped:
+            skipped.difference_update(batch.origins, dead)
+        return Routed(parcels, predictions, len(skipped), [why.reason for why in dead.values()])
+
+    def _dead_parcels(self, dead: list[tuple[ConsumerRecord, Unreadable]]) -> list[Parcel]:
+        letters = (_dead_letter(*entry, usable_bytes(self.dead_letters)) for entry in dead)
+        parcels, too_large = self.sender.pack(self.dead_letters, 0, letters)
+        if too_large:
+            raise BrokerError(
+                f"{self.dead_letters.name} has no room for the dead letter of "
+                f"{_id(dead[too_large[0]][0])}: raise its max.message.bytes"
+            )
+        return parcels
+
+
+def _id(record: ConsumerRecord) -> str:
+    return f"{record.topic}:{record.partition}:{record.offset}"
+
+
+def _messages(sources: Iterable[ConsumerRecord], values: Sequence[bytes]) -> list[Message]:
+    return [
+        (source.key, value, source.headers) for source, value in zip(sources, values, strict=True)
+    ]
+
+
+def _dead_letter(record: ConsumerRecord, why: Unreadable, room: int) -> Message:
+    """The record as it came, with headers for the cause and the place."""
+    notes = {
+        "reason": why.reason,
+        "error": str(why),
+        "topic": record.topic,
+        "partition": record.partition,
+        "offset": record.offset,
+    }
+    headers = [
+        (f"tocsin-{name}", str(note).encode(errors="replace")[:_LONGEST_ERROR])
+        for name, note in notes.items()
+    ]
+    room -= _DEAD_LETTER_OVERHEAD
+    key, value = record.key, record.value
+    extras = sum(len(name.encode()) + len(data or b"") + 10 for name, data in record.headers)
+    if len(key or b"") + len(value or b"") + extras <= room:
+        return key, value, [*record.headers, *headers]
+    # The whole record can still be read at its place in the input topic.
+    return None, (value or b"")[: max(room, 0)], [*headers, ("tocsin-truncated", b"true")]
