@@ -54,8 +54,8 @@ def heading(bench: Bench) -> str:
     return (
         f"{len(bench.cores)}-core {processor[1] if processor else platform.machine()}, Python"
         f" {platform.python_version()}. Each contender has one core. {len(bench.tweets):,} distinct"
-        f" real tweets that training never saw. Comparisons are medians of {bench.rounds}"
-        f" interleaved rounds.{' Quick scale: not for quoting.' if bench.quick else ''}\n"
+        f" real tweets that training never saw. Interleaved rounds behind each comparison's median:"
+        f" {bench.rounds}.{' Quick scale: not for quoting.' if bench.quick else ''}\n"
     )
 
 

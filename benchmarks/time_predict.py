@@ -18,7 +18,7 @@ SHAPES: dict[str, Callable[[Predict, list[str]], Sequence]] = {
     "dicts": lambda predict, texts: list(predict(texts)),
     "singly": lambda predict, texts: [predict([text])[0] for text in texts],
 }
-# Loads compiled code and wakes both readers, without showing the model a word of the tweets.
+# Loads compiled code and wakes both readers, yet leaves any memo of words all but empty.
 WARM_UP = ["We need drinking water", "Good morning"]
 
 

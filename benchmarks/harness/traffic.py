@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import cycle
 
 from aiokafka import AIOKafkaProducer
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer
+from kafka.structs import TopicPartition
 
 from .processes import BenchmarkError, Command, Contender
 
@@ -31,7 +32,8 @@ class Traffic(ExitStack):
     def topic(self, records: Iterable[tuple[bytes, bytes]] = ()) -> Iterator[str]:
         """A new topic that holds the records. It is deleted afterwards with any named after it."""
         name = f"bench-{uuid.uuid4().hex[:8]}"
-        self._admin.create_topics({name: {"num_partitions": PARTITIONS}}, wait_for_metadata=True)
+        self._admin.create_topics({name: {"num_partitions": PARTITIONS}})
+        self.size(name)  # Waits until every partition has a leader.
         asyncio.run(self._fill(name, records))
         yield name
         self._admin.delete_topics([t for t in self._admin.list_topics() if t.startswith(name)])

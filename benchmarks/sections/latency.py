@@ -41,7 +41,8 @@ async def _receive(consumer: AIOKafkaConsumer, count: int, process: Contender) -
     arrived, heard_at = np.full(count, np.nan), time.perf_counter()
     while count > 0 and time.perf_counter() - heard_at < STALL_TIMEOUT_S:
         process.check_running()
-        for batch in (await consumer.getmany(timeout_ms=500)).values():
+        batches: dict = await consumer.getmany(timeout_ms=500)
+        for batch in batches.values():
             heard_at = time.perf_counter()
             arrived[[int(record.key) - FIRST_ID for record in batch]] = heard_at
             count -= len(batch)
