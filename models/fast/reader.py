@@ -13,11 +13,11 @@ from ..arrays import Floats, Hashes, Ints
 from ..labels.activation import head_table
 from ..labels.schema import Schema
 from ..text.alphabet import Alphabet, check_alphabet
-from ..text.hashing import MAX_ENTRIES, build_table
+from ..text.hashing import MAX_ENTRIES
 from ..text.preprocessing import Preprocessing
 from ..text.terms import FAMILY_WORTH
 from ..text.tokeniser import code_points
-from .scorer import EXTRA_COLUMNS, SQUARED_NORM, Memo, Weights, aligned_rows, new_memo, score_batch
+from .scorer import Tables, build_tables, score_batch
 
 # Small enough that a slice's code points and tokens stay in the processor's cache.
 _POSTS_PER_PASS = 256
@@ -61,22 +61,16 @@ class FastReader:
         for start in range(0, len(texts), _POSTS_PER_PASS):
             part = slice(start, start + _POSTS_PER_PASS)
             text, lengths = code_points(texts[part])
-            score_batch(
-                self.alphabet, *self._tables, text, lengths, scores[part], familiarity[part]
-            )
+            score_batch(self.alphabet, self._tables, text, lengths, scores[part], familiarity[part])
         return scores, familiarity
 
     @cached_property
-    def _tables(self) -> tuple[Weights, Memo]:
-        linear, width = self.linear, self.schema.width
+    def _tables(self) -> Tables:
+        linear = self.linear
         values = FAMILY_WORTH[linear.families] * linear.sw_weights
-        rows = aligned_rows(len(linear.terms), width + EXTRA_COLUMNS)
-        rows[:, :width] = linear.coefficients * values[:, None]
-        rows[:, SQUARED_NORM] = values * linear.sw_weights
-        terms, lexicon = build_table(linear.terms), build_table(linear.lexicon)
-        bias = linear.bias.astype(np.float32)
-        weights = Weights(terms, rows, bias, lexicon, head_table(self.schema))
-        return weights, new_memo(weights)
+        evidence, norms = linear.coefficients * values[:, None], values * linear.sw_weights
+        heads = head_table(self.schema)
+        return build_tables(linear.terms, evidence, norms, linear.bias, linear.lexicon, heads)
 
     def save(self, folder: Path) -> None:
         settings = _Settings(self.preprocessing, self.candidates)
@@ -97,7 +91,7 @@ class FastReader:
         if not (
             linear.coefficients.shape == (len(linear.terms), schema.width)
             and linear.bias.shape == thresholds.shape == (schema.width,)
-            and len(linear.terms) <= MAX_ENTRIES
+            and len(linear.terms) <= MAX_ENTRIES // 2
             and all(np.isfinite(array).all() for array in (*linear, thresholds))
         ):
             raise ValueError("the weights do not fit the labels")

@@ -29,13 +29,23 @@ def finish(state: np.uint64) -> np.uint64:
 
 
 @inline
+def _distance(entry: np.uint64, key: np.uint64) -> np.uint64:
+    """Within `_VALUE_BITS` only if the slot is empty or holds this key."""
+    return np.minimum(entry ^ key, entry)
+
+
+@inline
 def probe(table: Hashes, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the empty one where it belongs."""
     mask = np.uint64(len(table) - 1)
     slot = key & mask
-    while table[slot] != 0 and (table[slot] ^ key) > _VALUE_BITS:
-        slot = (slot + np.uint64(1)) & mask
-    return slot
+    while True:
+        # Two at a time and without a branch: one test that the processor can predict.
+        after = (slot + np.uint64(1)) & mask
+        first, second = _distance(table[slot], key), _distance(table[after], key)
+        if min(first, second) <= _VALUE_BITS:
+            return (slot + np.uint64(first > _VALUE_BITS)) & mask
+        slot = (after + np.uint64(1)) & mask
 
 
 @inline

@@ -6,7 +6,7 @@ Each function takes code points, a position and the end of the post, and never r
 import numpy as np
 
 from ..arrays import Ints
-from ..compiled import inline, leaf
+from ..compiled import inline
 from .alphabet import CLASS_SHIFT, CODE_POINT, DIGIT, IGNORED, LETTER, UNFINISHED, Alphabet
 from .hashing import WORD_SEED, extend, find, finish
 
@@ -57,7 +57,7 @@ def match_sequence(alphabet: Alphabet, text: Ints, at: int, end: int) -> tuple[i
     return name, stop
 
 
-@leaf
+@inline
 def link_end(text: Ints, start: int, at: int, end: int) -> int:
     """Where a link ends if `text[start:at]` is its "http", "https" or "www"; otherwise `at`."""
     prefix = 0
@@ -70,7 +70,7 @@ def link_end(text: Ints, start: int, at: int, end: int) -> int:
     return at
 
 
-@leaf
+@inline
 def name_end(characters: Ints, text: Ints, at: int, end: int) -> int:
     """Where a run of letters, digits and underscores ends."""
     while at < end and (
@@ -81,7 +81,7 @@ def name_end(characters: Ints, text: Ints, at: int, end: int) -> int:
     return at
 
 
-@leaf
+@inline
 def domain_end(alphabet: Alphabet, text: Ints, at: int, end: int, any_ending: bool) -> int:
     """Where a dotted name ends, or `at` if there is none."""
     stop = at
@@ -98,7 +98,7 @@ def domain_end(alphabet: Alphabet, text: Ints, at: int, end: int, any_ending: bo
     return stop
 
 
-@leaf
+@inline
 def handle_end(alphabet: Alphabet, text: Ints, at: int, end: int) -> int:
     """Where `name`, `name.bsky.social` or `name@server.tld` ends, given the place after its @.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Hashes, Ints
-from ..compiled import inline, kernel, leaf
+from ..compiled import inline, kernel
 from . import alphabet as abc
 from . import scanning as scan
 from .alphabet import CLASS_SHIFT, Alphabet
@@ -151,7 +151,7 @@ def _read_word(
     return at
 
 
-@leaf
+@inline
 def _add_name(alphabet: Alphabet, name: int, out: Tokens, first: int, count: int) -> int:
     key = alphabet.name_hashes[name]
     repeats = 0
