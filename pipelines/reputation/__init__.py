@@ -1,0 +1,1 @@
+"""What is said about the entities that a user watches."""

@@ -1,0 +1,1 @@
+"""From needs and offers to cases that responders work on."""
