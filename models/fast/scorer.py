@@ -64,7 +64,8 @@ def build_tables(
 def _aligned_rows(count: int, width: int) -> Floats:
     """Zeroed rows of at least `width` that fill whole cache lines, and so take the fewest."""
     width += -width % 16
-    room = np.zeros(count * width + 16, np.float32)
+    # Written now, so that no batch waits for the pages.
+    room = np.full(count * width + 16, 0, np.float32)
     skip = -room.ctypes.data % 64 // 4
     return room[skip : skip + count * width].reshape(count, width)
 

@@ -1,7 +1,7 @@
 """Writes labels as JSON, in compiled code. The one place that knows a record's label fields."""
 
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import msgspec
 import numpy as np
@@ -29,7 +29,7 @@ def label_fields(schema: Schema) -> tuple[str, ...]:
 
 class Renderer:
     def __init__(self, schema: Schema, version: str) -> None:
-        pieces = [f',"model":{_json(version)},"reader":"{reader}"}}\n' for reader in READERS]
+        pieces = [f',"model":{_json(version)},"reader":"{reader}"}}' for reader in READERS]
         steps = []
         for head, columns in schema:
             for action, span, texts in _steps(head, columns):
@@ -53,7 +53,8 @@ class Renderer:
         out = np.empty(len(source) + len(scores) * self._room, np.uint8)
         template = (self._steps, self._pieces, self._bounds)
         size = _render(*template, scores, chosen, reread, source, ends, out)
-        return out[: size - 1].tobytes().split(b"\n") if size else []
+        written = out[:size].tobytes()
+        return [written[start:stop] for start, stop in pairwise([0, *ends.tolist()])]
 
 
 def _json(value: object) -> str:
@@ -90,6 +91,7 @@ def _render(
     ends: Ints,
     out: Ints,
 ) -> int:
+    """`ends` comes in as where each opening ends, and goes out as where each record does."""
     at = opening = 0
     for post in range(len(scores)):
         empty = ends[post] - opening <= len("{}")
@@ -103,6 +105,7 @@ def _render(
         at = _copy(pieces, bounds[reader], bounds[reader + 1], out, at)
         if empty:
             out[joint] = _BRACE
+        ends[post] = at
     return at
 
 

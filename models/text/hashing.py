@@ -67,7 +67,7 @@ def _fill(table: Hashes, keys: Hashes, values: Ints) -> None:
 
 def empty_table(entries: int) -> Hashes:
     """At most half full with `entries` keys, so that probes stay short and always end."""
-    return np.zeros(1 << (2 * entries).bit_length(), np.uint64)
+    return np.full(1 << (2 * entries).bit_length(), 0, np.uint64)
 
 
 def build_table(keys: Hashes, values: Ints | None = None) -> Hashes:

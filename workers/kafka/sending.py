@@ -19,6 +19,7 @@ Headers = Sequence[tuple[str, bytes]]
 Message = tuple[bytes | None, bytes | None, Headers]
 
 _LARGEST_BATCH_BYTES = 2**20
+_NO_HEADERS: list[tuple[str, bytes]] = []
 
 
 class Parcel(NamedTuple):
@@ -43,7 +44,7 @@ class Sender:
         now_ms = int(time.time() * 1000)
         batches, too_large, append = [], [], None
         for position, (key, value, headers) in enumerate(messages):
-            headers = list(headers)
+            headers = list(headers) if headers else _NO_HEADERS
             if append and append(timestamp=now_ms, key=key, value=value, headers=headers):
                 continue
             # A batch takes its first message whatever the size.

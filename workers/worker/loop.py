@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 Fetched = Mapping[TopicPartition, Sequence[ConsumerRecord]]
 
-# About 1 MB of output, which is one request.
-_MOST_RECORDS = 2000
+# Enough to hide a round trip to the broker, and few enough to stay in the processor's cache.
+_MOST_RECORDS = 1000
 _FIRST_RECORDS = 16
 # A slow model gets batches that take this long, so that a stop or a rebalance never waits long.
 _BATCH_TARGET_S = 0.2

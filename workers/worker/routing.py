@@ -1,7 +1,7 @@
 """Turns consumed records into parcels for the output, side and dead-letter topics."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,9 @@ class Router:
             left_out, start = [], 0
             for run, end in zip(runs, ends, strict=True):
                 stop = bisect_left(origins, end, start)
-                sources = map(records.__getitem__, origins[start:stop])
-                messages = _messages(sources, values[start:stop])
+                sources = [records[origin] for origin in origins[start:stop]]
+                keys, headers = [one.key for one in sources], [one.headers for one in sources]
+                messages = zip(keys, values[start:stop], headers, strict=True)
                 packed, too_large = self.sender.pack(topic, run[0].partition, messages)
                 parcels.extend(packed)
                 left_out += [start + position for position in too_large]
@@ -89,12 +90,6 @@ class Router:
 
 def _id(record: ConsumerRecord) -> str:
     return f"{record.topic}:{record.partition}:{record.offset}"
-
-
-def _messages(sources: Iterable[ConsumerRecord], values: Sequence[bytes]) -> list[Message]:
-    return [
-        (source.key, value, source.headers) for source, value in zip(sources, values, strict=True)
-    ]
 
 
 def _dead_letter(record: ConsumerRecord, why: Unreadable, room: int) -> Message:
