@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .bundle.folder import load, save
     from .errors import TocsinError
     from .model import Model
+    from .selection.gwo import GWOSelector
     from .selection.mr import MRSelector
     from .text.featuriser import Featuriser
     from .text.preprocessing import Preprocessing
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Featuriser",
+    "GWOSelector",
     "MRSelector",
     "Model",
     "Preprocessing",
@@ -26,6 +28,7 @@ __all__ = [
 # Imported on first use: serving must not wait for scikit-learn, nor `--help` for numba.
 _HOMES = {
     "Featuriser": ".text.featuriser",
+    "GWOSelector": ".selection.gwo",
     "MRSelector": ".selection.mr",
     "Model": ".model",
     "Preprocessing": ".text.preprocessing",

@@ -1,0 +1,133 @@
+"""The filter-wrapper: MR, then a binary grey wolf search with a linear SVM as its fitness."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from ..arrays import Bools, Ints
+from ..errors import InputError
+from ..weighting.contingency import class_columns
+from .evidence import STEPS, Evidence, bits_of, signal_weights
+from .fitness import Fitness
+from .searches import SEARCHES
+from .trials import Budget, Step, Trials
+
+_FOLDS, _PACK = 3, 8
+
+
+class GWOSelector(SelectorMixin, BaseEstimator):
+    """Keeps at most `max_features` terms, a number or a share of the columns.
+
+    `X` holds term counts, before SW. `y` holds class labels, or a column of ones and zeros for
+    each class with NaN where unknown. Posts that share one of `groups` stay in one fitness fold.
+
+    The search ends after `max_evaluations` or `max_seconds`, whichever comes first. Without
+    `max_seconds`, one `random_state` gives one selection whatever `n_jobs` is. `initial_mask`
+    marks the terms of a deployed model, and one wolf starts there. `search` is "gwo", "genetic",
+    "pso", "bat" or "random". `callback` is given each `Step` as it is made, on the caller's thread.
+
+    After `fit`: `support_`, `history_` (every `Step`), `fitness_` and `signal_weights_`.
+    """
+
+    def __init__(
+        self,
+        max_features: float = 0.1,
+        *,
+        max_evaluations: int = 80,
+        max_seconds: float | None = None,
+        initial_mask: Any = None,
+        search: str = "gwo",
+        callback: Callable[[Step], object] | None = None,
+        n_jobs: int | None = 2,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_features = max_features
+        self.max_evaluations = max_evaluations
+        self.max_seconds = max_seconds
+        self.initial_mask = initial_mask
+        self.search = search
+        self.callback = callback
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        started = time.monotonic()
+        if y is None:
+            raise InputError("the search requires y to be passed, but the target y is None")
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, ensure_min_samples=2)
+        check_non_negative(X, "the search")
+        X, targets = sparse.csr_matrix(X), class_columns(y)
+        check_consistent_length(X, targets, groups)
+        self._check_settings()
+        count, deployed = self._count(X.shape[1]), self._deployed(X.shape[1])
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        random = np.random.default_rng(seed)
+        posts = np.arange(X.shape[0])
+        folds = _held_out(posts if groups is None else np.asarray(groups), random)
+        pack = random.random((_PACK, len(bits_of()))) < 0.5
+        pack[:3] = bits_of("svm"), bits_of("mr"), bits_of("svm", "deployed")
+        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
+            parts = [posts, *(np.setdiff1d(posts, fold) for fold in folds)]
+            whole, *rest = pool.map(lambda part: Evidence(X, targets, part, deployed, seed), parts)
+            fitness = Fitness(list(zip(rest, folds, strict=True)), targets, count)
+            budget = Budget(self.max_evaluations, self.max_seconds)
+            trials = Trials(fitness, budget, pool, self.callback, started)
+            SEARCHES[self.search](pack, trials, random)
+        best = trials.leaders(1)[0]
+        self.support_ = np.isin(np.arange(X.shape[1]), whole.select(best, count))
+        self.history_, self.fitness_ = trials.history, trials.history[-1].best
+        self.signal_weights_ = dict(zip(STEPS, signal_weights(best).tolist(), strict=True))
+        return self
+
+    def _check_settings(self) -> None:
+        if self.search not in SEARCHES:
+            raise InputError(f"search cannot be {self.search!r}: it takes {', '.join(SEARCHES)}")
+        if not isinstance(self.max_evaluations, Integral) or self.max_evaluations < 1:
+            raise InputError(f"max_evaluations must be 1 or more, not {self.max_evaluations!r}")
+        if self.max_seconds is not None and not self.max_seconds > 0:
+            raise InputError(f"max_seconds must be above 0, not {self.max_seconds!r}")
+
+    def _count(self, total: int) -> int:
+        most = self.max_features
+        if not isinstance(most, Real) or not most > 0:
+            raise InputError(f"max_features must be above 0, not {most!r}")
+        return max(1, int(most if isinstance(most, Integral) else most * total))
+
+    def _deployed(self, total: int) -> Bools:
+        if self.initial_mask is None:
+            return np.zeros(total, bool)
+        mask = np.asarray(self.initial_mask)
+        if mask.shape != (total,) or mask.dtype != bool:
+            raise InputError(f"initial_mask must hold true or false for each of {total} columns")
+        return mask
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_clone__(self) -> Self:
+        # A deep copy of a bound callback would report to a copy of its progress bar.
+        return type(self)(**self.get_params(deep=False))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = tags.target_tags.required = True
+        return tags
+
+
+def _held_out(groups: Any, random: np.random.Generator) -> list[Ints]:
+    names, numbers = np.unique(groups, return_inverse=True)
+    if len(names) < 2:
+        raise InputError("the search needs posts from at least two groups of near-duplicates")
+    fold_of = random.permutation(len(names))[numbers] % _FOLDS
+    return [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
