@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Bools, Floats
-from ..weighting.contingency import contingency, presence
+from ..weighting.contingency import Contingency, contingency, presence
 
 _SMOOTHING_POSTS = 4.0
 
@@ -18,22 +18,25 @@ def mr_scores(X: Any, y: Any) -> Floats:
     """Each term's largest |log odds ratio| over the classes, in units of its standard error.
 
     The error adapts the bar to the evidence: a rare term needs a far higher ratio than a common
-    one. A term that stands in exactly the same posts as an earlier one scores 0.
+    one. Of terms that stand in exactly the same posts, all but the heaviest score 0.
     """
-    counts = contingency(X, y)
+    return np.where(is_distinct(X), relevance(contingency(X, y)), 0)
+
+
+def relevance(counts: Contingency) -> Floats:
     a, b, c, d = counts.smoothed(_SMOOTHING_POSTS)
     error = np.sqrt(sum(1 / (count + 0.5) for count in counts))
-    scores = (np.abs(np.log(a / b) - np.log(c / d)) / error).max(axis=0)
-    return np.where(_is_first_of_its_kind(X), scores, 0)
+    return (np.abs(np.log(a / b) - np.log(c / d)) / error).max(axis=0)
 
 
-def _is_first_of_its_kind(X: Any) -> Bools:
-    present = presence(X)
+def is_distinct(X: Any) -> Bools:
+    """A word stands in for its own n-grams, which count for less, and not the other way round."""
+    heaviest_first = np.argsort(-np.ravel(X.sum(axis=0)), kind="stable")
     # Equal sums of random numbers, one for each post, mean equal sets of posts.
-    fingerprints = present.T @ np.random.default_rng(0).random(present.shape[0])
-    first = np.zeros(len(fingerprints), bool)
-    first[np.unique(fingerprints, return_index=True)[1]] = True
-    return first
+    fingerprints = presence(X).T @ np.random.default_rng(0).random(X.shape[0])
+    distinct = np.zeros(X.shape[1], bool)
+    distinct[heaviest_first[np.unique(fingerprints[heaviest_first], return_index=True)[1]]] = True
+    return distinct
 
 
 class MRSelector(SelectorMixin, BaseEstimator):

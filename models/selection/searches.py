@@ -1,4 +1,4 @@
-"""Five searches over strings of bits. Each starts from `pack` and runs until the budget is spent."""
+"""Five searches over strings of bits. Each starts from `pack` and spends the whole budget."""
 
 from collections.abc import Callable
 
