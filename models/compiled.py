@@ -1,9 +1,30 @@
 """How hot loops are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
+
+log = logging.getLogger(__name__)
+
+
+class _FirstRunNotice(event.Listener):
+    """Says once why nothing seems to happen."""
+
+    given = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.given:
+            log.info("Compiling for this processor. It takes a few seconds, and only once.")
+        self.given = True
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRunNotice())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,7 +1,6 @@
 """Normalises a batch of posts and cuts it into hashed tokens, in one compiled pass."""
 
 from collections.abc import Sequence
-from html import unescape
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from ..compiled import inline, kernel
 from . import alphabet as abc
 from . import scanning as scan
 from .alphabet import CLASS_SHIFT, Alphabet
+from .entities import unescape
 from .hashing import WORD_SEED, extend, find, finish
 
 # Longer runs say no more: "heeeeelp" is "heeelp", and all phone numbers are alike.
@@ -31,15 +31,9 @@ class Tokens(NamedTuple):
 
 def code_points(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """All the texts end to end, with HTML entities undone, and the length of each."""
-    texts = [_unescape(text) if "&" in text else text for text in texts]
+    texts = [unescape(text) if "&" in text else text for text in texts]
     joined = "".join(texts).encode("utf-32-le", "surrogatepass")
     return np.frombuffer(joined, np.uint32), np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-def _unescape(text: str) -> str:
-    # Nearly every entity is "&amp;", which is far cheaper to replace than to parse.
-    text = text.replace("&amp;", "&")
-    return unescape(text) if ";" in text else text
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -16,6 +17,12 @@ COMMANDS = (
 
 
 def main() -> None:
+    # Imports and batches make many objects and few cycles, so collect seldom.
+    gc.set_threshold(100_000)
     # Only the chosen command is imported and built, which keeps `classify --text` quick.
     names = [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS
-    run(build_app({name: getattr(import_module(f".{name}", __name__), name) for name in names}))
+    try:
+        run(build_app({name: getattr(import_module(f".{name}", __name__), name) for name in names}))
+    finally:
+        # Spares the exit a walk over every module.
+        gc.freeze()

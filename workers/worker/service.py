@@ -83,9 +83,8 @@ def _warm_up(model: Model) -> None:
     """Compiling takes longer than the group waits for a heartbeat, so do it before joining."""
     labelled = label(model, batch_of(["We need water"]))
     Tally(model.schema).add(labelled.predictions.scores, labelled.predictions.chosen)
-    # Batches are freed by reference counting, so the collector need not walk them, nor the model.
+    # What is loaded by now lives for ever, and walking it would pause the loop.
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 async def _serve(
