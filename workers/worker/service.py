@@ -17,6 +17,7 @@ from ...models.model import Model
 from ...pipelines.labelling.labeller import Feed, aid_feed, batch_of, label
 from ...pipelines.reading.limits import MAX_RECORD_BYTES
 from ...pipelines.reading.payloads import PayloadReader
+from ...pipelines.reputation.entities import Entities
 from ..kafka.connection import BrokerError, Connection
 from ..kafka.sending import close_client, open_sender
 from ..kafka.topics import Topic, open_topics
@@ -66,6 +67,9 @@ def run_worker(
 def _set_up_topics(connection: Connection, settings: WorkerSettings) -> _Outlets:
     feeds: dict[str, Feed] = {settings.aid_topic_name: aid_feed} if settings.aid_topic_name else {}
     names = [settings.input, settings.output, settings.dead_letter_topic, *feeds]
+    if settings.entities:
+        names.append(f"{settings.output}.mentions")
+        feeds[names[-1]] = Entities.load(settings.entities).feed
     if repeated := [name for name in names if names.count(name) > 1]:
         raise BrokerError(f"the topic {repeated[0]!r} is given two jobs, and each needs its own")
     with open_topics(connection) as topics:

@@ -1,6 +1,7 @@
 """The worker's settings, which are also its command-line options."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -22,6 +23,10 @@ class WorkerSettings:
         Option(
             help="The board's topic of needs and offers, or '' for none.", show_default="OUTPUT.aid"
         ),
+    ] = None
+    entities: Annotated[
+        Path | None,
+        Option(help="A TOML file of entities, whose mentions go to OUTPUT.mentions for the board."),
     ] = None
     group: Annotated[
         str | None, Option(help="The consumer group.", show_default="tocsin-OUTPUT")
