@@ -1,7 +1,7 @@
 """A model: the fast reader, and a second reader behind a gate if it has one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from .gate import Gate
 from .labels.decision import Decider
 from .labels.rendering import Renderer
 from .labels.schema import Schema
+from .online.update import Update, fold, shift_reader, shifted
 from .predictions import Predictions
 from .reader import Reader
 
@@ -27,10 +28,33 @@ class Model:
     facts: Facts = field(default_factory=Facts)
     # A hash of the saved files.
     version: str = "unsaved"
+    # What feedback adds to the second reader's logits, as coefficients of the fast reader's terms.
+    shift: Floats | None = field(default=None, repr=False, compare=False)
+    # The model that this is an online update of, and that update.
+    online: "tuple[Model, Update] | None" = field(default=None, repr=False, compare=False)
 
     @property
     def schema(self) -> Schema:
         return self.fast.schema
+
+    @property
+    def base(self) -> "Model":
+        """The model without its online update."""
+        return self.online[0] if self.online else self
+
+    def updated(self, update: Update, version: str = "unsaved") -> "Model":
+        """The base with this online update, in place of any earlier one."""
+        base = self.base
+        fast, shift = fold(base.fast, base.shift, update)
+        return replace(base, fast=fast, shift=shift, online=(base, update), version=version)
+
+    def second_scores(self, texts: Sequence[str]) -> Floats:
+        """The second reader's scores, as feedback has moved them."""
+        assert self.second
+        scores = self.second.score(texts)
+        if self._shift_reader is None:
+            return scores
+        return shifted(scores, self._shift_reader.score(texts), self.schema)
 
     def predict(self, texts: Iterable[str]) -> Predictions:
         """Label each text. Its labels do not depend on the others."""
@@ -52,7 +76,7 @@ class Model:
             return scores, np.zeros(len(texts), bool), familiarity
         reread = self.gate.passes(scores, familiarity, self.schema)
         if reread.any():
-            scores[reread] = self.second.score([texts[row] for row in np.flatnonzero(reread)])
+            scores[reread] = self.second_scores([texts[row] for row in np.flatnonzero(reread)])
         return scores, reread, familiarity
 
     def _read_long(self, texts: list[str]) -> tuple[Floats, Bools, Floats]:
@@ -68,6 +92,10 @@ class Model:
         reread[long] = np.logical_or.reduceat(part_reread, firsts)
         familiarity[long] = np.maximum.reduceat(part_familiarity, firsts)
         return scores, reread, familiarity
+
+    @cached_property
+    def _shift_reader(self) -> FastReader | None:
+        return None if self.shift is None else shift_reader(self.fast, self.shift)
 
     @cached_property
     def _decider(self) -> Decider:

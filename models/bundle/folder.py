@@ -10,18 +10,30 @@ from tempfile import TemporaryDirectory
 from typing import Literal, get_args
 from zipfile import BadZipFile
 
-import msgspec
-
 from ..errors import ModelError
 from ..fast.reader import FastReader
 from ..model import Model
+from ..online.update import Update, load_shift, save_shift
 from ..reader import Reader
 from .card import write_card
-from .manifest import CARD, FORMAT, MANIFEST, Manifest, Versioned
+from .manifest import (
+    CARD,
+    FAST,
+    FORMAT,
+    MANIFEST,
+    PARTS,
+    SECOND,
+    SHIFT,
+    UPDATE,
+    Manifest,
+    base_of,
+    format_manifest,
+    parse_manifest,
+    sealed,
+)
 
 Mode = Literal["accurate", "fast"]
 BUNDLED = Path(__file__).parents[1] / "bundled"
-_FAST, _SECOND = "fast", "second"
 # The only classes that a manifest can name, each with its module.
 _SECOND_READERS = {"SecondReader": "..second.reader"}
 
@@ -31,37 +43,50 @@ def load(path: str | PathLike[str] | None = None, mode: Mode = "accurate") -> Mo
     if mode not in get_args(Mode):
         raise ModelError(f"mode is 'accurate' or 'fast', not {mode!r}")
     folder = BUNDLED if path is None else Path(path)
-    manifest = read_manifest(folder)
-    second = manifest.second if mode == "accurate" else None
+    return assemble(folder, read_manifest(folder), mode, str(folder))
+
+
+def assemble(
+    folder: Path,
+    manifest: Manifest,
+    mode: Mode,
+    place: str,
+    fast: FastReader | None = None,
+    second: Reader | None = None,
+) -> Model:
+    """Checks and reads the `needed_files`. A reader that is given stands in for its files."""
     try:
-        for name, checksum in manifest.files.items():
-            used = second or not name.startswith(f"{_SECOND}/")
-            if used and _checksum(folder / name) != checksum:
+        for name in needed_files(manifest, mode, fast, second):
+            if _checksum(folder / name) != manifest.files[name]:
                 raise ValueError(f"{name} does not match its checksum")
-        return Model(
-            FastReader.load(folder / _FAST, manifest.schema),
-            _load_second(second, folder / _SECOND) if second else None,
-            manifest.gate,
-            manifest.facts,
-            manifest.version,
-        )
-    except (OSError, ValueError, TypeError, KeyError, BadZipFile) as error:
-        raise ModelError(f"the model in {folder} is damaged: {error}") from error
+        fast = fast or FastReader.load(folder / FAST, manifest.schema)
+        model = Model(fast, None, manifest.gate, manifest.facts, base_of(manifest).version)
+        if manifest.second and mode == "accurate":
+            shift = load_shift(folder / SHIFT, fast) if SHIFT in manifest.files else None
+            second = second or _load_second(manifest.second, folder / SECOND)
+            model = replace(model, second=second, shift=shift)
+        if UPDATE not in manifest.files:
+            return model
+        update = Update.load(folder / UPDATE, fast)
+        if not model.second:
+            update = update._replace(second=update.second[:0])
+        return model.updated(update, manifest.version)
+    except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile) as error:
+        raise ModelError(f"the model in {place} is damaged: {error}") from error
+
+
+def needed_files(
+    manifest: Manifest, mode: Mode, fast: FastReader | None = None, second: Reader | None = None
+) -> list[str]:
+    spared = {FAST: fast, SECOND: second or mode == "fast", SHIFT: mode == "fast"}
+    return [name for name in manifest.files if not spared.get(name.partition("/")[0])]
 
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        stored = (folder / MANIFEST).read_bytes()
-        if (found := msgspec.json.decode(stored, type=Versioned).format) != FORMAT:
-            raise ModelError(f"{folder} has model format {found}, and this Tocsin reads {FORMAT}")
-        manifest = msgspec.json.decode(stored, type=Manifest)
+        return parse_manifest((folder / MANIFEST).read_bytes(), str(folder))
     except OSError as error:
         raise ModelError(f"no model in {folder}: {MANIFEST}: {error.strerror}") from error
-    except msgspec.DecodeError as error:
-        raise ModelError(f"the model in {folder} is damaged: {MANIFEST}: {error}") from error
-    if manifest.version != _version(stored):
-        raise ModelError(f"the model in {folder} is damaged: {MANIFEST} was changed after saving")
-    return manifest
 
 
 def check_target(folder: Path) -> None:
@@ -70,7 +95,7 @@ def check_target(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise ModelError(f"{folder} is a file, and a model needs a folder")
-    ours = {MANIFEST, CARD, _FAST, _SECOND} if (folder / MANIFEST).exists() else set()
+    ours = {MANIFEST, CARD, *PARTS} if (folder / MANIFEST).exists() else set()
     if strangers := sorted(entry.name for entry in folder.iterdir() if entry.name not in ours):
         raise ModelError(f"{folder} holds {strangers[0]}, which is no part of a model")
 
@@ -90,16 +115,20 @@ def save(model: Model, path: str | PathLike[str]) -> Model:
 
 
 def _write(model: Model, folder: Path) -> Model:
-    for name, reader in ((_FAST, model.fast), (_SECOND, model.second)):
+    base = model.base
+    for name, reader in ((FAST, base.fast), (SECOND, base.second)):
         if reader:
             (folder / name).mkdir(parents=True)
             reader.save(folder / name)
+    if base.second and base.shift is not None:
+        save_shift(base.shift, folder / SHIFT)
+    if model.online:
+        model.online[1].save(folder / UPDATE)
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): _checksum(path) for path in paths}
     second = type(model.second).__name__ if model.second else None
-    manifest = Manifest(FORMAT, model.schema, second, model.gate, model.facts, files)
-    manifest.version = _version(msgspec.json.encode(manifest))
-    (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    manifest = sealed(Manifest(FORMAT, model.schema, second, model.gate, model.facts, files))
+    (folder / MANIFEST).write_bytes(format_manifest(manifest))
     model = replace(model, version=manifest.version)
     write_card(model, folder / CARD)
     return model
@@ -109,12 +138,6 @@ def _load_second(kind: str, folder: Path) -> Reader:
     if kind not in _SECOND_READERS:
         raise ValueError(f"its second reader is of the unknown kind {kind!r}")
     return getattr(import_module(_SECOND_READERS[kind], __package__), kind).load(folder)
-
-
-def _version(manifest_json: bytes) -> str:
-    # From the stored fields, not the class's, so that a later release's new field changes nothing.
-    fields = msgspec.json.decode(manifest_json) | {"version": ""}
-    return hashlib.sha256(msgspec.json.encode(fields, order="sorted")).hexdigest()[:12]
 
 
 def _checksum(path: Path) -> str:

@@ -1,7 +1,7 @@
 """The fast reader as it is served and stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from .scorer import Tables, build_tables, score_batch
 
 # Small enough that a slice's code points and tokens stay in the processor's cache.
 _POSTS_PER_PASS = 256
+_COUNTS = "class_counts.npz"
 
 
 class Linear(NamedTuple):
@@ -50,6 +51,8 @@ class FastReader:
     thresholds: Floats
     # How many terms there were to select from.
     candidates: int
+    # As `pack_counts` gives them, or empty.
+    class_counts: bytes = field(default=b"", repr=False)
 
     def score(self, texts: Sequence[str]) -> Floats:
         return self.read(texts)[0]
@@ -78,6 +81,8 @@ class FastReader:
         np.savez_compressed(folder / "alphabet.npz", allow_pickle=False, **self.alphabet._asdict())
         arrays = {**self.linear._asdict(), "thresholds": self.thresholds}
         np.savez(folder / "linear.npz", allow_pickle=False, **arrays)
+        if self.class_counts:
+            (folder / _COUNTS).write_bytes(self.class_counts)
 
     @classmethod
     def load(cls, folder: Path, schema: Schema) -> "FastReader":
@@ -95,6 +100,13 @@ class FastReader:
             and all(np.isfinite(array).all() for array in (*linear, thresholds))
         ):
             raise ValueError("the weights do not fit the labels")
+        counts = (folder / _COUNTS).read_bytes() if (folder / _COUNTS).exists() else b""
         return cls(
-            schema, settings.preprocessing, alphabet, linear, thresholds, settings.candidates
+            schema,
+            settings.preprocessing,
+            alphabet,
+            linear,
+            thresholds,
+            settings.candidates,
+            counts,
         )

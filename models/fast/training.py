@@ -14,7 +14,9 @@ from ..labels.schema import Schema
 from ..selection.mr import MRSelector
 from ..text.featuriser import Featuriser
 from ..text.preprocessing import Preprocessing
+from ..weighting.contingency import contingency
 from ..weighting.sw import SWTransformer
+from .class_counts import pack_counts
 from .reader import FastReader, Linear
 
 _SVM_C = 0.45
@@ -65,7 +67,9 @@ def train_fast_reader(
         lexicon=featuriser.lexicon_,
     )
     candidates = len(featuriser.terms_)
-    return FastReader(schema, preprocessing, featuriser.alphabet_, linear, thresholds, candidates)
+    counts = pack_counts(contingency(values[:, final.selected], targets))
+    alphabet = featuriser.alphabet_
+    return FastReader(schema, preprocessing, alphabet, linear, thresholds, candidates, counts)
 
 
 def _fit(values: Sparse, targets: Floats, selector: Any, seed: int) -> _Fit:

@@ -1,0 +1,1 @@
+"""Changing a trained model by feedback, without its training data."""
