@@ -123,7 +123,7 @@ def _write(model: Model, folder: Path) -> Model:
     if base.second and base.shift is not None:
         save_shift(base.shift, folder / SHIFT)
     if model.online:
-        model.online[1].save(folder / UPDATE)
+        (folder / UPDATE).write_bytes(model.online[1].packed())
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): _checksum(path) for path in paths}
     second = type(model.second).__name__ if model.second else None

@@ -20,9 +20,6 @@ from .update import Update, new_term_weight
 _STIFFNESS = 12.0
 # A smaller move is not worth its memory.
 _LEAST_MOVE = 0.1
-# A larger one overturns a sure answer, and may be a slip. It goes to the words and pairs that the
-# model lacks, where it does least to other posts, if they make up enough of the post.
-_LARGEST_ORDINARY_MOVE, _LEAST_OWN_SHARE = 4.0, 0.1
 _MOST_NEW_TERMS = 60_000
 
 
@@ -106,19 +103,12 @@ class Corrector:
         return np.where(known & (low >= _LEAST_MOVE), sign * low / self._leverage, 0)
 
     def move(self, example: Example, moves: Floats) -> None:
-        if not example.values:
+        if not (values := example.values):
             return
-        known = len(self.model.fast.linear.terms)
-        own = {at: value for at, value in example.values.items() if at >= known}
-        own_length = sum(value**2 for value in own.values())
-        ordinary = np.abs(moves) * self._leverage <= _LARGEST_ORDINARY_MOVE
         for reader, column in np.argwhere(moves).tolist():
             regression, by = self._regressions[reader, column], float(moves[reader, column])
-            if ordinary[reader, column] or own_length < _LEAST_OWN_SHARE * example.squared_length:
-                values, along = example.values, float(example.along_centre[column])
-                length = max(example.squared_length - along**2, example.squared_length / 4)
-            else:
-                values, along, length = own, 0.0, own_length
+            along = float(example.along_centre[column])
+            length = max(example.squared_length - along**2, example.squared_length / 4)
             regression.learn_one(values, regression.predict_one(values) + by, w=1 / length)
             self._along[reader, column] += by * along / length
 

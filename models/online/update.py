@@ -1,5 +1,6 @@
 """What feedback adds to a model: a linear correction to each reader's log-odds."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -33,8 +34,10 @@ class Update(NamedTuple):
         fast, second = self.fast[:, kept] * by, self.second[:, kept] * by
         return self._replace(columns=self.columns[kept], fast=fast, second=second)
 
-    def save(self, path: Path) -> None:
-        np.savez(path, allow_pickle=False, **self._asdict())
+    def packed(self) -> bytes:
+        """The file that `load` reads."""
+        np.savez(file := io.BytesIO(), allow_pickle=False, **self._asdict())
+        return file.getvalue()
 
     @classmethod
     def load(cls, path: Path, reader: FastReader) -> "Update":

@@ -43,11 +43,7 @@ class _Lesson:
 
 
 class Learner:
-    """Not for two threads at once. The models that it gives may be used from any.
-
-    >>> learner = Learner(load())  # doctest: +SKIP
-    >>> model = learner.teach([{"id": "7", "text": "Out of tarps", "aid": "need"}])  # doctest: +SKIP
-    """
+    """Not for two threads at once. The models that it gives may be used from any."""
 
     def __init__(
         self,

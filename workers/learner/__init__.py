@@ -1,0 +1,1 @@
+"""The learner: feedback in, guarded model versions out."""

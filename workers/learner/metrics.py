@@ -1,0 +1,122 @@
+"""The metrics of learning: the learner's, and those of a worker that follows a store."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import TYPE_CHECKING, get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from ...pipelines.store.records import Decision, Deployment, Outcome
+
+if TYPE_CHECKING:
+    from ...pipelines.store.following import Follower
+
+SIGNALS = ("errors", "scores", "unknown_words")
+
+
+class LearnerMetrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"tocsin_{name}", meaning, labels, registry=registry)
+
+        def counter(name: str, meaning: str, **labels: tuple[str, ...]) -> Counter:
+            metric = Counter(f"tocsin_{name}", meaning, list(labels), registry=registry)
+            # A series that starts at 0 shows its first increase.
+            for values in product(*labels.values()):
+                metric.labels(*values)
+            return metric
+
+        self.feedback = counter(
+            "feedback",
+            "Feedback records consumed, by what became of them.",
+            outcome=("accepted", "repeated", "dead"),
+        )
+        self.corrections = gauge("corrections", "Posts that have a correction.")
+        self.rolling_f1 = gauge(
+            "rolling_f1",
+            "F1 from 0 to 1 on the latest corrections, each scored before it was learnt.",
+            *("label", "mode"),
+        )
+        self.withheld = gauge(
+            "label_withheld", "1 while a guard holds back some of a label's feedback.", "label"
+        )
+        self.drift_events = counter("drift_events", "Drifts detected.", signal=SIGNALS)
+        self.drift = gauge("drift", "1 for 15 minutes after a drift is detected.", "signal")
+        self.drift_sampled = Counter(
+            "tocsin_drift_sampled_posts", "Labelled posts sampled for drift.", registry=registry
+        )
+        self.refreshes = counter(
+            "refreshes", "Refresh runs, by outcome.", outcome=(*get_args(Outcome), "failed")
+        )
+        self.refreshing = gauge("refresh_running", "1 while the learner's refresh runs.")
+        self.refresh_seconds = gauge("refresh_duration_seconds", "How long the last refresh took.")
+        self.refresh_success = gauge(
+            "refresh_last_success_timestamp_seconds",
+            "When a refresh last reached a decision, or 0 if none has.",
+        )
+        self.store_errors = Counter(
+            "tocsin_store_errors", "Rounds in which the learner's store failed.", registry=registry
+        )
+        self._decisions = counter(
+            "decisions",
+            "Candidate models judged by the guards.",
+            kind=("online", "refresh"),
+            outcome=get_args(Outcome),
+        )
+        self._held_out = gauge(
+            "decision_held_out",
+            "The last refresh's figures on feedback that neither model trained on.",
+            *("figure", "model"),
+        )
+        self._reference = gauge(
+            "decision_reference_points",
+            "The last candidate's figures on the reference set, less the origin's.",
+            *("kind", "figure"),
+        )
+        self._deployed = gauge(
+            "deployed_model_info", "The store's current version. Always 1.", "version", "kind"
+        )
+        self._created = gauge(
+            "deployed_model_created_timestamp_seconds", "When that version was first deployed."
+        )
+        self._held = gauge("deployment_held", "1 from a rollback until the next promotion.")
+
+    def deployed(self, deployment: Deployment) -> None:
+        self._deployed.clear()
+        self._deployed.labels(deployment.version, deployment.kind).set(1)
+        self._created.set(deployment.created_at)
+        self._held.set(deployment.held)
+
+    def decided(self, decision: Decision) -> None:
+        self._decisions.labels(decision.kind, decision.outcome).inc()
+        self.show(decision)
+
+    def show(self, decision: Decision) -> None:
+        self._reference.remove_by_labels({"kind": decision.kind})
+        for figure, points in decision.reference.items():
+            self._reference.labels(decision.kind, figure).set(points)
+        if decision.kind == "refresh":
+            self.refresh_success.set(decision.at)
+            self._held_out.clear()
+            for figure, (champion, challenger) in decision.held_out.items():
+                self._held_out.labels(figure, "champion").set(champion)
+                self._held_out.labels(figure, "challenger").set(challenger)
+
+
+class FollowerMetrics(Collector):
+    """What a worker with `--store` adds to its own."""
+
+    def __init__(self, follower: "Follower") -> None:
+        self._follower = follower
+
+    def collect(self) -> Iterator[Metric]:
+        yield CounterMetricFamily(
+            "tocsin_models_refused",
+            "Deployments that failed their checks, so that the old model went on serving.",
+            self._follower.refused,
+        )
+        yield GaugeMetricFamily(
+            "tocsin_store_up", "1 while the model store answers.", self._follower.reachable
+        )
