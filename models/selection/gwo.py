@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +17,11 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..weighting.contingency import class_columns
-from .evidence import STEPS, Evidence, bits_of, signal_weights
+from .evidence import Evidence, family_signals
 from .fitness import Fitness
+from .mr import how_many
 from .searches import SEARCHES
+from .space import Space
 from .trials import Budget, Step, Trials
 
 _FOLDS, _PACK = 3, 8
@@ -33,7 +35,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
 
     The search ends after `max_evaluations` or `max_seconds`, whichever comes first. Without
     `max_seconds`, one `random_state` gives one selection whatever `n_jobs` is. `initial_mask`
-    marks the terms of a deployed model, and one wolf starts there. `search` is "gwo", "genetic",
+    marks the terms of a deployed model, which the pack starts out favouring. `search` is "gwo", "genetic",
     "pso", "bat" or "random". `callback` is given each `Step` as it is made, on the caller's thread.
 
     After `fit`: `support_`, `history_` (every `Step`), `fitness_` and `signal_weights_`.
@@ -43,7 +45,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         self,
         max_features: float = 0.1,
         *,
-        max_evaluations: int = 80,
+        max_evaluations: int = 64,
         max_seconds: float | None = None,
         initial_mask: Any = None,
         search: str = "gwo",
@@ -69,24 +71,25 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         X, targets = sparse.csr_matrix(X), class_columns(y)
         check_consistent_length(X, targets, groups)
         self._check_settings()
-        count, deployed = self._count(X.shape[1]), self._deployed(X.shape[1])
+        most = how_many("max_features", self.max_features, X.shape[1])
+        given = family_signals(X) | self._deployed(X.shape[1])
+        space = Space(deployed="deployed" in given)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         random = np.random.default_rng(seed)
         posts = np.arange(X.shape[0])
         folds = _held_out(posts if groups is None else np.asarray(groups), random)
-        pack = random.random((_PACK, len(bits_of()))) < 0.5
-        pack[:3] = bits_of("svm"), bits_of("mr"), bits_of("svm", "deployed")
         with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            parts = [posts, *(np.setdiff1d(posts, fold) for fold in folds)]
-            whole, *rest = pool.map(lambda part: Evidence(X, targets, part, deployed, seed), parts)
-            fitness = Fitness(list(zip(rest, folds, strict=True)), targets, count)
-            budget = Budget(self.max_evaluations, self.max_seconds)
-            trials = Trials(fitness, budget, pool, self.callback, started)
-            SEARCHES[self.search](pack, trials, random)
-        best = trials.leaders(1)[0]
-        self.support_ = np.isin(np.arange(X.shape[1]), whole.select(best, count))
+            whole, *parts = pool.map(
+                lambda learnt: Evidence(X, targets, learnt, given, most, seed),
+                [posts, *(np.setdiff1d(posts, fold) for fold in folds)],
+            )
+            fitness = Fitness(space, list(zip(parts, folds, strict=True)), targets)
+            budget = Budget(self.max_evaluations, self.max_seconds, started)
+            trials = Trials(fitness, budget, pool, self.callback)
+            SEARCHES[self.search](space.pack(_PACK, random), trials, random)
         self.history_, self.fitness_ = trials.history, trials.history[-1].best
-        self.signal_weights_ = dict(zip(STEPS, signal_weights(best).tolist(), strict=True))
+        self.signal_weights_ = space.weighing(trials.leaders(1)[0])
+        self.support_ = np.isin(np.arange(X.shape[1]), whole.select(self.signal_weights_))
         return self
 
     def _check_settings(self) -> None:
@@ -97,19 +100,13 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         if self.max_seconds is not None and not self.max_seconds > 0:
             raise InputError(f"max_seconds must be above 0, not {self.max_seconds!r}")
 
-    def _count(self, total: int) -> int:
-        most = self.max_features
-        if not isinstance(most, Real) or not most > 0:
-            raise InputError(f"max_features must be above 0, not {most!r}")
-        return max(1, int(most if isinstance(most, Integral) else most * total))
-
-    def _deployed(self, total: int) -> Bools:
+    def _deployed(self, total: int) -> dict[str, Bools]:
         if self.initial_mask is None:
-            return np.zeros(total, bool)
+            return {}
         mask = np.asarray(self.initial_mask)
         if mask.shape != (total,) or mask.dtype != bool:
             raise InputError(f"initial_mask must hold true or false for each of {total} columns")
-        return mask
+        return {"deployed": mask}
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

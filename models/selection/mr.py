@@ -1,5 +1,6 @@
 """MR, the most-relevance filter, in this project's formulation."""
 
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
+from ..errors import InputError
 from ..weighting.contingency import Contingency, contingency, presence
 
 _SMOOTHING_POSTS = 4.0
@@ -31,12 +33,25 @@ def relevance(counts: Contingency) -> Floats:
 
 def is_distinct(X: Any) -> Bools:
     """A word stands in for its own n-grams, which count for less, and not the other way round."""
-    heaviest_first = np.argsort(-np.ravel(X.sum(axis=0)), kind="stable")
+    heaviest_first = best_first(np.ravel(X.sum(axis=0)))
     # Equal sums of random numbers, one for each post, mean equal sets of posts.
     fingerprints = presence(X).T @ np.random.default_rng(0).random(X.shape[0])
     distinct = np.zeros(X.shape[1], bool)
     distinct[heaviest_first[np.unique(fingerprints[heaviest_first], return_index=True)[1]]] = True
     return distinct
+
+
+def best_first(scores: Floats) -> Ints:
+    return np.argsort(-scores, kind="stable")
+
+
+def how_many(name: str, most: float, total: int) -> int:
+    """A whole number as it is, and a float as that share of `total`. Never less than one."""
+    if not isinstance(most, Real) or not most > 0:
+        raise InputError(f"{name} must be above 0, not {most!r}")
+    if not isinstance(most, Integral) and most > 1:
+        raise InputError(f"{name} is a whole number, or a share up to 1.0, not {most!r}")
+    return max(1, int(most if isinstance(most, Integral) else most * total))
 
 
 class MRSelector(SelectorMixin, BaseEstimator):
@@ -51,18 +66,17 @@ class MRSelector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         if y is None:
             raise ValueError("MR requires y to be passed, but the target y is None")
-        if self.keep <= 0:
-            raise ValueError(f"keep must be above 0, not {self.keep}")
-        self.scores_ = mr_scores(validate_data(self, X, accept_sparse="csr"), y)
-        self.ranking_ = np.argsort(-self.scores_, kind="stable")
+        X = validate_data(self, X, accept_sparse="csr")
+        most = how_many("keep", self.keep, X.shape[1])
+        self.scores_ = mr_scores(X, y)
+        self.count_ = max(1, min(most, int(np.count_nonzero(self.scores_))))
+        self.ranking_ = best_first(self.scores_)
         return self
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
-        total = len(self.scores_)
-        most = self.keep * total if isinstance(self.keep, float) else self.keep
-        support = np.zeros(total, bool)
-        support[self.ranking_[: max(1, min(int(most), np.count_nonzero(self.scores_)))]] = True
+        support = np.zeros(len(self.scores_), bool)
+        support[self.ranking_[: self.count_]] = True
         return support
 
     def __sklearn_tags__(self) -> Tags:

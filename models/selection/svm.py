@@ -27,14 +27,17 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, X: Sparse) -> "Rows":
-        terms, values = X.indices.astype(np.int32, copy=False), np.asarray(X.data, np.float32)
+        terms = np.ascontiguousarray(X.indices, np.int32)
+        values = np.ascontiguousarray(X.data, np.float32)
         return cls(X.indptr.astype(np.int64), terms, values, X.shape[1])
 
     def weighted(self, selected: Ints, weights: Floats) -> "Rows":
         """`apply_weights(X[:, selected], weights[selected])`, in one pass."""
         places = np.full(self.width, -1, np.int32)
         places[selected] = np.arange(len(selected))
-        return Rows(*_select(self, places, weights[selected].astype(np.float32)), len(selected))
+        out = Rows(*map(np.empty_like, (self.bounds, self.terms, self.values)), len(selected))
+        end = _select(self, places, weights[selected].astype(np.float32), out)
+        return out._replace(terms=out.terms[:end], values=out.values[:end])
 
 
 class Fit(NamedTuple):
@@ -86,10 +89,9 @@ def _in_blocks(columns: Floats) -> Floats:
 
 
 @_threadsafe
-def _select(rows: Rows, places: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-    bounds = np.zeros_like(rows.bounds)
-    terms, values = np.empty_like(rows.terms), np.empty_like(rows.values)
-    end = 0
+def _select(rows: Rows, places: Ints, weights: Floats, out: Rows) -> int:
+    bounds, terms, values = out.bounds, out.terms, out.values
+    bounds[0] = end = 0
     for post in range(len(bounds) - 1):
         span = slice(rows.bounds[post], rows.bounds[post + 1])
         given, counts = rows.terms[span], rows.values[span]
@@ -107,7 +109,7 @@ def _select(rows: Rows, places: Ints, weights: Floats) -> tuple[Ints, Ints, Floa
         if norm > 0:
             scaled *= np.float32(1) / np.sqrt(norm)
         bounds[post + 1] = end
-    return bounds, terms[:end], values[:end]
+    return end
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -25,7 +25,9 @@ class Step(NamedTuple):
 
 class Budget(NamedTuple):
     evaluations: int
-    seconds: float | None = None
+    seconds: float | None
+    # By `time.monotonic`. Preparing the folds counts against `seconds`.
+    started: float
 
 
 class Trials:
@@ -37,17 +39,15 @@ class Trials:
         budget: Budget,
         pool: Executor,
         callback: Callable[[Step], object] | None = None,
-        started: float | None = None,
     ) -> None:
         self._fitness, self._budget, self._pool, self._callback = fitness, budget, pool, callback
-        self._started = time.monotonic() if started is None else started
         self._known: dict[bytes, float] = {}
         self._proposals = 0
         self.history: list[Step] = []
 
     @property
     def spent(self) -> float:
-        evaluations, seconds = self._budget
+        evaluations, seconds, _ = self._budget
         used = max(len(self._known), self._proposals / _PROPOSALS_PER_EVALUATION) / evaluations
         return min(1.0, max(used, self._elapsed() / seconds if seconds else 0))
 
@@ -81,4 +81,4 @@ class Trials:
             self._callback(self.history[-1])
 
     def _elapsed(self) -> float:
-        return time.monotonic() - self._started
+        return time.monotonic() - self._budget.started
