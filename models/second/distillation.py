@@ -3,15 +3,17 @@
 import copy
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..arrays import Floats, Ints
 from ..labels.schema import Schema
 from .encoder import EncoderClassifier, mean_vector
-from .training import Progress, Schedule, TokenIds, label_loss, optimise, pad
+from .training import Progress, Schedule, TokenIds, infer, label_loss, optimise, pad
 
 _EXIT_WEIGHT = 0.3
+_VECTOR_WEIGHT = 1.0
 
 
 class Teacher(nn.Module):
@@ -25,12 +27,17 @@ class Teacher(nn.Module):
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
         """Logits by row, head and column. The full model's head is the last."""
-        states = self.full.encoder(
-            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
-        ).hidden_states
-        heads = zip([*self.depths, -1], [*self.exits.values(), self.full.head], strict=True)
-        logits = [head(mean_vector(states[depth], attention_mask)) for depth, head in heads]
-        return torch.stack(logits, 1)
+        return self._read(input_ids, attention_mask)[0]
+
+    def explain(self, token_ids: TokenIds) -> tuple[Floats, Floats]:
+        """Each post's logits by head and column, and its mean vector from the top layer."""
+
+        def joined(input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+            logits, vectors = self._read(input_ids, attention_mask)
+            return torch.hstack([logits.flatten(1), vectors])
+
+        logits, vectors = np.hsplit(infer(joined, token_ids), [-self.full.head.in_features])
+        return logits.reshape(len(token_ids), len(self.depths) + 1, -1), vectors
 
     def fit(
         self,
@@ -58,3 +65,37 @@ class Teacher(nn.Module):
         student.encoder.config.num_hidden_layers = depth
         student.head.load_state_dict(self.exits[f"at{depth}"].state_dict())
         return student
+
+    def _read(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.full.encoder(
+            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
+        ).hidden_states
+        vectors = [mean_vector(states[depth], attention_mask) for depth in [*self.depths, -1]]
+        heads = [*self.exits.values(), self.full.head]
+        logits = [head(vector) for head, vector in zip(heads, vectors, strict=True)]
+        return torch.stack(logits, 1), vectors[-1]
+
+
+def distil(
+    student: EncoderClassifier,
+    token_ids: TokenIds,
+    targets: Floats,
+    vectors: Floats,
+    schema: Schema,
+    schedule: Schedule,
+    progress: Progress | None = None,
+) -> None:
+    """Learn the targets and the teacher's `vectors`, which say more about a post than labels do."""
+    wanted = torch.as_tensor(targets, dtype=torch.float32)
+    wanted_vectors = torch.as_tensor((vectors - vectors.mean(0)) / vectors.std(0).mean())
+    torch.manual_seed(schedule.seed)
+    projection = nn.Linear(student.head.in_features, vectors.shape[1])
+
+    def batch_loss(rows: Ints) -> Tensor:
+        pooled = student.pool(*pad(token_ids, rows))
+        labels = label_loss(student.head(pooled), wanted[rows], schema, schedule.head_weights)
+        mismatch = nn.functional.mse_loss(projection(pooled).float(), wanted_vectors[rows])
+        return labels + _VECTOR_WEIGHT * mismatch
+
+    trained = nn.ModuleDict({"student": student, "projection": projection})
+    optimise(trained, batch_loss, [len(ids) for ids in token_ids], schedule, progress)

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from ..errors import ModelError
 
 _DROPOUT = 0.1
+_HIDDEN_DROPOUTS = ("output.dropout", "embeddings.dropout", "ffn.dropout", "mlp.dropout")
 
 
 class EncoderClassifier(nn.Module):
@@ -47,6 +48,9 @@ class _SlicedDropout(nn.Module):
 
 def mean_vector(states: Tensor, attention_mask: Tensor) -> Tensor:
     mask = attention_mask.unsqueeze(-1).to(states.dtype)
+    if torch.jit.is_tracing():  # pyright: ignore[reportPrivateImportUsage]
+        # ONNX Runtime orders a sum by the size of the batch, and a product always alike.
+        return (mask.transpose(1, 2) @ states).squeeze(1) / mask.sum(1)
     return (states * mask).sum(1) / mask.sum(1)
 
 
@@ -72,9 +76,7 @@ def _speed_up_dropout(encoder: nn.Module) -> None:
     mask = nn.functional.dropout(torch.ones(1 << 22), _DROPOUT)
     for name, module in list(encoder.named_modules()):
         if isinstance(module, nn.Dropout):
-            # Attention reads its rate from the module and drops by itself, so that one is only off.
+            # Attention reads the rate and draws for itself, so there dropout is only switched off.
             module.p = 0.0
-            if name.endswith(
-                ("output.dropout", "embeddings.dropout", "ffn.dropout", "mlp.dropout")
-            ):
+            if name.endswith(_HIDDEN_DROPOUTS):
                 encoder.set_submodule(name, _SlicedDropout(mask))

@@ -38,7 +38,8 @@ def quantise(network: onnx.ModelProto, samples: Sequence[Sequence[int]]) -> None
             source, weights, bias, output = layers[node.output[0]]
             if source not in rounded:
                 rounded[source] = graph.round_input(source, ranges[source], weights_on[source])
-            graph.multiply(*rounded[source], weights, bias, output)
+            inputs, divisors = rounded[source]
+            graph.multiply(inputs, divisors, weights, bias, output)
         elif graph.is_table(node):
             graph.look_up(node)
         elif node.output[0] not in outputs:

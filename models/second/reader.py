@@ -60,8 +60,9 @@ class SecondReader:
         self.base_model = base_model
         self.batched = batched
         self.threads = threads
-        self.calibration = Calibration(*np.float32([[1], [0]]).repeat(schema.width, 1))
-        self.thresholds: Floats = np.full(schema.width, 0.5, np.float32)
+        ones = np.ones(schema.width, np.float32)
+        self.calibration = Calibration(scale=ones, shift=0 * ones)
+        self.thresholds: Floats = ones / 2
 
     @classmethod
     def load(cls, folder: Path, threads: int = 1) -> "SecondReader":

@@ -11,9 +11,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 import transformers  # noqa: E402
-from tocsin.models.second.distillation import Teacher  # noqa: E402
+from tocsin.models.second.distillation import Teacher, distil  # noqa: E402
 from tocsin.models.second.encoder import load_encoder  # noqa: E402
 from tocsin.models.second.export import export, tokenise  # noqa: E402
+from tocsin.models.second.narrowing import narrow  # noqa: E402
 from tocsin.models.second.training import Schedule, infer, label_loss, train  # noqa: E402
 from tocsin.models.second.vocabulary import prune_vocabulary  # noqa: E402
 
@@ -85,12 +86,18 @@ def test_a_network_learns_partly_labelled_rows_and_exports_to_int8(tmp_path, kin
     assert len(reader.network) < len(export(module, tokenizer, SCHEMA, TEXTS, int8=False).network)
 
 
-def test_a_teacher_cut_and_pruned_keeps_what_it_learnt(tmp_path):
+def test_a_teacher_cut_narrowed_and_pruned_keeps_what_it_learnt(tmp_path):
     classifier, tokenizer = pretrained(tmp_path)
     teacher, token_ids = Teacher(classifier, [1]), tokenise(tokenizer, TEXTS)
     teacher.fit(token_ids, TARGETS, SCHEMA, SCHEDULE)
     student = teacher.cut(1)
     assert infer(student, token_ids) == pytest.approx(infer(teacher, token_ids)[:, 0], abs=1e-4)
+    before = infer(student, token_ids)
+    narrow(student, token_ids, TARGETS, SCHEMA, heads=1, neurons=24)
+    layer = student.encoder.encoder.layer[0]
+    assert (layer.attention.self.key.out_features, layer.output.dense.in_features) == (16, 24)
+    assert np.abs(infer(student, token_ids) - before).mean() < 0.2 * np.abs(before).mean()
+    distil(student, token_ids, TARGETS, teacher.explain(token_ids)[1], SCHEMA, SCHEDULE)
     pruned = prune_vocabulary(student, tokenizer, itertools.chain(*token_ids), {"LATIN": 1}, 0)
     assert set(tokenizer.get_vocab()) - set(pruned.get_vocab()) == {"▁Unused", "▁rare"}
     assert pruned.encode("rare").tokens == ["<s>", *"▁rare"]
