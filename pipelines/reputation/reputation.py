@@ -16,8 +16,9 @@ from .windows import CHUNK_BYTES, Sample, Window, digest_of, entry_of
 
 # Of each entity's windows that have posts: two days of five minutes.
 KEPT_WINDOWS = 576
-# A spike that lasts gives one alert, not one a window.
+# A spike that lasts gives one alert, unless it gets much worse.
 _QUIET_WINDOWS = 6
+_MUCH_WORSE = 4
 # A row's key is its kind, the window's length and start, the entity and a name, as JSON.
 _PREFIX = "reputation:"
 _Key = tuple[str, int, int, str, str | int]
@@ -111,14 +112,14 @@ class Reputation:
     def names(self) -> list[str]:
         return sorted(name for name, entity in self._entities.items() if entity.windows)
 
-    def series(self, name: str, length: int) -> list[dict[str, Any]]:
-        """The windows up to the entity's latest, empty ones included."""
-        last = max(self._entities[name].windows)
+    def series(self, name: str, length: int, back: int = 0) -> list[dict[str, Any]]:
+        """The windows up to `back` before the entity's latest, empty ones included."""
+        last = max(self._entities[name].windows) - back * self.window_s
         starts = range(last - (length - 1) * self.window_s, last + 1, self.window_s)
         return [self._view(name, start) for start in starts if start >= 0]
 
     def posts(self, name: str, start: int) -> list[Sample]:
-        window = self._entities[name].windows.get(start, Window())
+        window = self._entities.get(name, _Entity()).windows.get(start, Window())
         return sorted(window.samples.values(), key=lambda sample: sample.written, reverse=True)
 
     def alerts(self) -> list[Alert]:
@@ -171,14 +172,19 @@ class Reputation:
             chunk = entries[offset : offset + CHUNK_BYTES]
             changes.save(self._key("entries", start, name, offset), chunk)
 
+    def _has_alerted(self, entity: _Entity, start: int, signal: str, count: int) -> bool:
+        reach = _QUIET_WINDOWS * self.window_s
+        return any(
+            (at, signal) in entity.alerts
+            and count < _MUCH_WORSE * entity.windows[at].signals()[signal]
+            for at in range(start - reach, start + reach + 1, self.window_s)
+        )
+
     def _raise_alerts(self, name: str, start: int, changes: Changes) -> list[Alert]:
         entity, step, raised = self._entities[name], self.window_s, []
         window = entity.windows[start]
         for signal, count in window.signals().items():
-            around = range(start - _QUIET_WINDOWS * step, start + _QUIET_WINDOWS * step + 1, step)
-            if count < self._test.fewest_posts or any(
-                (at, signal) in entity.alerts for at in around
-            ):
+            if count < self._test.fewest_posts or self._has_alerted(entity, start, signal, count):
                 continue
             first = max(min(entity.windows), start - BASELINE_WINDOWS * step)
             earlier = [entity.windows.get(at) for at in range(first, start, step)]

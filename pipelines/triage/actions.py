@@ -41,7 +41,8 @@ def decide(case: Case, action: Action, now: float) -> Handling:
         raise Conflict(f"{before.owner} has already {before.status} this case")
     corrections = before.corrections
     if corrections.get("aid") == "none" and _LEADS_TO[action.action] in ("open", "claimed"):
-        corrections = {name: value for name, value in corrections.items() if name != "aid"}
+        # Alone, the correction is withdrawn. Beside others, it can only be overruled.
+        corrections = corrections | {"aid": case.predicted.aid} if len(corrections) > 1 else {}
     owner = None if action.action == "reopen" else action.responder
     return Handling(_LEADS_TO[action.action], owner, now, corrections)
 

@@ -26,6 +26,8 @@ _FIELDS = {
     "touched": np.float64,
     "latitude": np.float32,
     "longitude": np.float32,
+    # `offer_changes` when the need's matches were last worked out, or 0.
+    "matched": np.int64,
 }
 
 
@@ -50,6 +52,7 @@ class Columns:
         self.cases: list[Case] = []
         self.words: list[str] = []
         self.places: list[str] = []
+        self.offer_changes = 1
         self._free: list[int] = []
         self._arrays = {name: np.zeros(1024, kind) for name, kind in _FIELDS.items()}
 
@@ -79,7 +82,9 @@ class Columns:
             case.first_received,
             max(case.last_received, handling.changed),
             *position_of(case),
+            0,
         )
+        self.offer_changes += bool((values[0] | self._arrays["kind"][slot]) & OFFER)
         for array, value in zip(self._arrays.values(), values, strict=True):
             array[slot] = value
         return slot
@@ -89,6 +94,7 @@ class Columns:
         self.cases[slot], self.words[slot], self.places[slot] = Case(""), "", ""
         self["kind"][slot] = 0
         self._free.append(slot)
+        self.offer_changes += 1
 
     def of_kind(self, kind: int, statuses: Iterable[Status]) -> np.ndarray:
         wanted = np.isin(STATUSES, list(statuses))

@@ -20,7 +20,9 @@ _EMPTY_WORDS = frozenset(
 )
 # Cutting words short stands in for a stemmer, in any language.
 _STEM_LETTERS = 5
-_MOST_TERMS = 100
+_MOST_TERMS, _USUAL_TERMS = 100, 6
+# A term in one offer of a thousand tells no more than one in twenty: it is mostly a name.
+_MOST_RARITY = 20
 _NEAR_KM = 50
 _KM_A_DEGREE = 111.2
 _HALF_LIFE_S = 24 * 3600
@@ -29,11 +31,11 @@ _LEAST_WORDING = 0.25
 
 
 class Weights(NamedTuple):
-    resources: float = 0.35
-    place: float = 0.2
-    wording: float = 0.3
-    time: float = 0.05
-    confidence: float = 0.1
+    resources: float = 0.25
+    place: float = 0.15
+    wording: float = 0.55
+    time: float = 0.03
+    confidence: float = 0.02
 
 
 class Match(NamedTuple):
@@ -56,8 +58,8 @@ def distance_km(here: tuple[float, float], latitudes: Floats, longitudes: Floats
 class Matcher:
     """An inverted index of offers. It only grows, and `Triage` builds it anew after expiry."""
 
-    def __init__(self, columns: Columns, weights: Weights = Weights()) -> None:  # noqa: B008
-        self._columns, self.weights = columns, weights
+    def __init__(self, columns: Columns) -> None:
+        self._columns, self.weights = columns, Weights()
         self._by_term: dict[str, array[int]] = defaultdict(partial(array, "i"))
         self._by_place: dict[str, array[int]] = defaultdict(partial(array, "i"))
         self._indexed: set[int] = set()
@@ -110,12 +112,12 @@ class Matcher:
         found, total = np.zeros(len(self._slots), np.float32), 1e-9
         for term in sorted(_terms(need) & self._by_term.keys()):
             offers = np.frombuffer(self._by_term[term], np.int32)
-            weight = math.log(1 + len(self._slots) / len(offers))
+            weight = math.log(1 + min(len(self._slots) / len(offers), _MOST_RARITY))
             found[offers] += weight
             total += weight
         # An offer that lists everything must not win by length alone.
         lengths = np.frombuffer(self._lengths, np.int32)
-        return found / total / np.sqrt(np.maximum(lengths / 20, 1))
+        return found / total / np.maximum(lengths / _USUAL_TERMS, 1) ** 0.25
 
     def _closeness(self, need: Case, chosen: Ints, slots: Ints) -> Floats:
         """1 in the same place, 0 if unknown, and down to -1 far away."""

@@ -52,6 +52,9 @@ class Triage:
                 case.first_written = case.handling.changed
             self.put(case)
 
+    def case_with(self, post_id: str) -> Case | None:
+        return self.columns.get(self._case_of.get(post_id, ""))
+
     def add(self, record: Record, now: float, changes: Changes) -> Outcome:
         report = Report.of(record, now)
         if report.id in self._case_of or report.id in self._deleted:
@@ -73,7 +76,7 @@ class Triage:
 
     def delete(self, post_id: str, now: float, changes: Changes) -> bool:
         """Removes the post, and an original's retweets, which hold its text too."""
-        if not (before := self.columns.get(self._case_of.get(post_id, ""))):
+        if not (before := self.case_with(post_id)):
             return False
         gone = {post_id}
         if not is_retweet(before.posts[post_id].text):

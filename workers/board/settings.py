@@ -37,7 +37,9 @@ class BoardSettings:
     feedback: Annotated[str, Option(help="The topic for corrections.")] = "feedback"
     group: Annotated[
         str | None,
-        Option(help="The consumer group, which owns the state.", show_default="tocsin-board-LABELS"),
+        Option(
+            help="The consumer group, which owns the state.", show_default="tocsin-board-LABELS"
+        ),
     ] = None
     places: Annotated[
         Path | None, Option(help="Local names, a place a line: name,alias,…,latitude,longitude.")

@@ -12,7 +12,14 @@ COMMANDS = (
     "explain",
     "worker",
     "replay",
+    "learner",
+    "refresh",
+    "models",
+    "board",
     "demo",
+    "train",
+    "evaluate",
+    "study",
 )
 
 

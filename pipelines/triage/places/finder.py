@@ -28,11 +28,12 @@ _STARTS_A_NAME = _words(
 _NO_PLACE_AFTER = _words(
     "hurricane cyclone storm typhoon huracan mr mrs ms dr president gov governor mayor pm sen"
 )
-_DATES = _words(
+_NEVER_PLACES = _words(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday jan feb aug sept oct nov dec
     english spanish facebook twitter whatsapp instagram god"""
 )
+_COMPASS = _words("north south east west northern southern eastern western central gulf bay")
 _INSIDE_A_NAME = frozenset((" ", "-", ". ", ".", "'", "’"))
 _SENTENCE_END = re.compile(r"[.!?:|\n]")
 _MOST_WORDS = 4
@@ -54,7 +55,7 @@ class PlaceFinder:
     def __init__(self, gazetteer: Gazetteer) -> None:
         self._places, self._longest = gazetteer.places, gazetteer.longest
         self._codes = gazetteer.codes
-        self._ordinary = ordinary_words() | _DATES
+        self._ordinary = ordinary_words() | _NEVER_PLACES | _COMPASS
 
     def find(self, wording: Wording) -> list[Found]:
         """Each place once, in the order of the post."""
@@ -106,10 +107,10 @@ class PlaceFinder:
         if standing == Standing.LOCAL:
             return True
         before = _word_before(wording, start)
-        if before in _NO_PLACE_AFTER or keys[start] in _DATES or words[start].isdigit():
+        if before in _NO_PLACE_AFTER or keys[start] in _NEVER_PLACES or words[start].isdigit():
             return False
         single = stop - start == 1
-        if single and len(keys[start]) < 3:
+        if single and (len(keys[start]) < 3 or keys[start] in _COMPASS):
             return False
         capital = not (words[start].islower() or words[stop - 1].islower())
         if self._ordinary.issuperset(keys[start:stop]):
