@@ -35,7 +35,11 @@ from .manifest import (
 Mode = Literal["accurate", "fast"]
 BUNDLED = Path(__file__).parents[1] / "bundled"
 # The only classes that a manifest can name, each with its module.
-_SECOND_READERS = {"SecondReader": "..second.reader"}
+_SECOND_READERS = {
+    "SecondReader": "..second.reader",
+    "EmbeddingReader": "..backends.embedding",
+    "LemmaReader": "..backends.lemmas",
+}
 
 
 def load(path: str | PathLike[str] | None = None, mode: Mode = "accurate") -> Model:

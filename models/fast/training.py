@@ -1,17 +1,19 @@
 """Trains the fast reader: featurise, select, weight, fit a linear SVM a column, calibrate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.svm import LinearSVC
+from sklearn.utils.validation import has_fit_parameter
 
 from ..arrays import Bools, Floats, Ints, Sparse
 from ..labels.activation import probabilities
 from ..labels.calibration import choose_thresholds, fit_calibration
 from ..labels.schema import Schema
 from ..selection.mr import MRSelector
+from ..selection.svm import LinearSVM, Rows
 from ..text.featuriser import Featuriser
 from ..text.preprocessing import Preprocessing
 from ..weighting.contingency import contingency
@@ -20,6 +22,8 @@ from .class_counts import pack_counts
 from .reader import FastReader, Linear
 
 _SVM_C = 0.45
+# LinearSVC needs 28 bytes for each value. Past this many, all columns are fitted side by side.
+_MOST_VALUES_FOR_LINEARSVC, _PASSES = 20_000_000, 10
 
 
 class _Fit(NamedTuple):
@@ -41,21 +45,28 @@ def train_fast_reader(
     preprocessing: Preprocessing | None = None,
     selector: Any = None,
     seed: int = 0,
+    groups: Ints | None = None,
+    on_fold: Callable[[Floats], object] | None = None,
 ) -> FastReader:
     """Learn from all the rows. `selector` is a scikit-learn selector, by default MR.
 
     Each of `folds` marks rows that one extra fit leaves out and then scores. Those scores set the
-    calibration and the thresholds.
+    calibration and the thresholds. `on_fold` is given each fold's uncalibrated logits in turn, and
+    `groups` of near-duplicates go to a selector that takes them.
     """
     preprocessing = preprocessing or Preprocessing()
     selector = selector or MRSelector()
     featuriser = Featuriser(preprocessing)
     values = featuriser.fit_transform(texts)
-    final = _fit(values, targets, selector, seed)
-    logits = np.vstack(
-        [_fit(values[~fold], targets[~fold], selector, seed).logits(values[fold]) for fold in folds]
-    )
-    truth = np.vstack([targets[fold] for fold in folds])
+    groups = np.arange(len(texts)) if groups is None else groups
+    scored = [np.empty((0, schema.width), np.float32)]
+    for fold in folds:
+        trial = _fit(values[~fold], targets[~fold], groups[~fold], selector, seed)
+        scored.append(trial.logits(values[fold]))
+        if on_fold:
+            on_fold(scored[-1])
+    final = _fit(values, targets, groups, selector, seed)
+    logits, truth = np.vstack(scored), np.vstack([targets[:0], *(targets[fold] for fold in folds)])
     calibration = fit_calibration(logits, truth, schema)
     thresholds = choose_thresholds(probabilities(calibration.apply(logits), schema), truth, schema)
     linear = Linear(
@@ -72,10 +83,19 @@ def train_fast_reader(
     return FastReader(schema, preprocessing, alphabet, linear, thresholds, candidates, counts)
 
 
-def _fit(values: Sparse, targets: Floats, selector: Any, seed: int) -> _Fit:
+def _fit(values: Sparse, targets: Floats, groups: Ints, selector: Any, seed: int) -> _Fit:
     fresh: Any = clone(selector)
-    selected = fresh.fit(values, targets).get_support(indices=True)
+    grouping = {"groups": groups} if has_fit_parameter(fresh, "groups") else {}
+    selected = fresh.fit(values, targets, **grouping).get_support(indices=True)
     weighting = SWTransformer()
+    if values.nnz > _MOST_VALUES_FOR_LINEARSVC:
+        weights = weighting.fit(values, targets).weights_
+        svm = LinearSVM(targets, np.arange(len(targets)), seed, _SVM_C)
+        fit, width = svm.fit(Rows.of(values).weighted(selected, weights), _PASSES), targets.shape[1]
+        # A term's weight does not depend on the other terms, so the chosen ones need no refit.
+        weighting.weights_, weighting.n_features_in_ = weights[selected], len(selected)
+        coefficients = np.hstack(list(fit.weights))[:, :width]
+        return _Fit(selected, weighting, coefficients, fit.bias.ravel()[:width])
     weighted = weighting.fit_transform(values[:, selected], targets).astype(np.float64)
     columns = [fit_column(weighted, column, seed) for column in targets.T]
     coefficients, bias = (np.array(part, np.float32) for part in zip(*columns, strict=True))

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from ..training.votes import Agreement
+
 
 class ClassFigures(msgspec.Struct, frozen=True):
     # How many posts truly have the class.
@@ -55,6 +57,16 @@ class Evaluation(msgspec.Struct, frozen=True):
     reread: float
     # Only the labels that some post has.
     labels: dict[str, LabelFigures]
+
+
+class Findings(Evaluation, frozen=True):
+    """What `tocsin evaluate --json` writes."""
+
+    # The same figures for each value of another column.
+    by: dict[str, Evaluation] = {}
+    agreement: dict[str, Agreement] = {}
+    notes: list[str] = []
+    format: int = 1
 
 
 CALIBRATION_ERROR = "calibration error"

@@ -1,5 +1,10 @@
 """Compares a model's labels and scores with the true labels."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import msgspec
 import numpy as np
 from sklearn.metrics import average_precision_score
 
@@ -9,9 +14,9 @@ from ...models.labels.schema import AID_VALUES, Head
 from ...models.model import Model
 from ...models.predictions import Predictions
 from ..training.dataset import Dataset
-from .figures import Bin, ClassFigures, Confusion, Evaluation, LabelFigures
+from .figures import Bin, ClassFigures, Confusion, Evaluation, Findings, LabelFigures
 
-_BINS = 10
+_BINS, _MOST_PARTS, _POSTS_A_STEP = 10, 100, 2000
 UNKNOWN_CLASS = "(other)"
 
 
@@ -33,6 +38,39 @@ def judge(predictions: Predictions, dataset: Dataset, version: str = "") -> Eval
         labels[head.name] = label_figures(head, truth, *found)
     reread = float(predictions.reread.mean()) if len(dataset) else 0.0
     return Evaluation(version, len(dataset), reread, labels)
+
+
+def predict(model: Model, texts: list[str], progress: Callable[[float], object]) -> Predictions:
+    """`model.predict` in steps, after each of which `progress` gets the share that is done."""
+    parts = []
+    for start in range(0, len(texts), _POSTS_A_STEP):
+        parts.append(model.predict(texts[start : start + _POSTS_A_STEP]))
+        progress(min((start + _POSTS_A_STEP) / len(texts), 1))
+    names = ("scores", "chosen", "reread", "familiarity")
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return replace(parts[0], **joined)
+
+
+def parts_by(dataset: Dataset, column: str) -> dict[str, Bools]:
+    """The rows that have each value of a column, commonest first."""
+    values = np.array(dataset.column(column), object)
+    counts = Counter(values)
+    if not any(counts):
+        raise InputError(f"there is no column {column!r} to report by")
+    if len(counts) > _MOST_PARTS:
+        raise InputError(f"{column} has {len(counts):,} values, and the limit is {_MOST_PARTS}")
+    return {f"{column}={value}": values == value for value, _ in counts.most_common()}
+
+
+def findings(
+    predictions: Predictions, dataset: Dataset, version: str, parts: Mapping[str, Bools]
+) -> Findings:
+    by = {
+        name: judge(predictions.take(rows), dataset.take(rows), version)
+        for name, rows in parts.items()
+    }
+    whole = msgspec.structs.asdict(judge(predictions, dataset, version))
+    return Findings(**whole, by=by, agreement=dataset.agreement, notes=dataset.notes)
 
 
 def label_figures(head: Head, truth: Bools, scores: Floats, chosen: Bools) -> LabelFigures:

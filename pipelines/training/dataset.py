@@ -69,6 +69,19 @@ class Dataset:
         numbers = on.argmax(axis=1) if head.kind == "single" else on @ 2 ** np.arange(on.shape[1])
         return np.where(self.labelled(label), numbers, -1)
 
+    def describe(self) -> list[str]:
+        """A line for each label."""
+        lines = []
+        for head in self.schema.heads:
+            size = len(head.classes)
+            kinds = {"flag": "true or false", "aid": "need, availability, both or none"}
+            kind = kinds.get(
+                head.kind, f"{'one' if head.kind == 'single' else 'any'} of {size} classes"
+            )
+            line = f"{head.name}: {self.labelled(head.name).sum():,} posts, {kind}"
+            lines.append(f"{line}; {agreed}" if (agreed := self.agreement.get(head.name)) else line)
+        return lines
+
     def column(self, name: str) -> list[str]:
         """Another column's values, with "" where there is none."""
         return ["" if (value := row.get(name)) is None else str(value) for row in self.fields]

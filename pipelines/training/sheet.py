@@ -28,6 +28,7 @@ class Sheet:
         self._rows, self._name, self._lenient = rows, name, lenient
         self._columns = list({column: None for row in rows for column in row.fields})
         self._person = columns.person_column(self._columns)
+        self._aliases: dict[str, str] = {}
         self._cells: dict[str, list[Cell]] = {}
         numbers: dict[Hashable, int] = {}
         self._post_of = [numbers.setdefault(self._key(row), len(numbers)) for row in rows]
@@ -37,7 +38,10 @@ class Sheet:
         self.notes: list[str] = []
 
     def read(self, labels: Sequence[str], schema: Schema | None) -> tuple[Schema, Floats]:
-        labels = list(dict.fromkeys(map(field_name, labels)))
+        """A label is a column's name, or `NAME=COLUMN` to read a column under another name."""
+        pairs = [list(map(field_name, label.split("=", 1))) for label in labels]
+        self._aliases = {pair[0]: pair[-1] for pair in pairs}
+        labels = list(self._aliases)
         schema, sources = self._match(labels, schema) if schema else self._infer(labels)
         targets = np.full((len(self.posts), schema.width), np.nan, np.float32)
         for head, span in schema:
@@ -74,12 +78,8 @@ class Sheet:
         return Schema(tuple(heads)), sources
 
     def _guess(self) -> dict[str, list[str]]:
-        numbered = {
-            label: names
-            for label in columns.opinion_columns(self._columns)
-            if (names := self._source(label))
-        }
         opinions = columns.opinion_columns(self._columns)
+        numbered = {label: names for label in opinions if (names := self._source(label))}
         merged = {name for label in numbered for name in opinions[label]}
         options = {name: [name] for name in self._columns if name not in merged} | numbered
         found = {
@@ -100,7 +100,9 @@ class Sheet:
                 f"it has {listing(self._columns)}"
             )
         found = varied or found
-        unused = [name for name in options if name not in (*found, "id", "created_at", "url")]
+        unused = [
+            name for name in options if name not in (*found, "id", "created_at", "url", "split")
+        ]
         if unused := [name for name in unused if not name.endswith("_score")]:
             self.notes.append(f"not taken as labels: {listing(unused)}")
         return found
@@ -127,10 +129,14 @@ class Sheet:
     def _require(self, label: str) -> list[str]:
         if names := self._source(label):
             return names
-        raise InputError(f"{self._name} has no label column {label!r}: {listing(self._columns)}")
+        raise InputError(
+            f"{self._name} has no label column {self._aliases[label]!r}: "
+            f"it has {listing(self._columns)}"
+        )
 
     def _source(self, label: str) -> list[str]:
         """The label's own column, or else one for each person who gave it."""
+        label = self._aliases.get(label, label)
         if label in self._columns:
             return [label]
         names = columns.opinion_columns(self._columns).get(label, [])

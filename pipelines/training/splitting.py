@@ -1,9 +1,16 @@
 """Splits that keep near-duplicates together and spread each class evenly."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...models.arrays import Bools, Floats, Ints
+from ...models.errors import InputError
+from ..reading.names import listing
 from .dataset import Dataset
+
+# What a `split` column calls the rows that are not for learning. Test rows, then dev rows.
+_HELD_OUT = (("test", "holdout", "held"), ("dev", "val", "eval"))
 
 
 def fold_numbers(targets: Floats, groups: Ints, count: int, seed: int = 0) -> Ints:
@@ -36,3 +43,25 @@ def hold_out(dataset: Dataset, one_in: int = 5, seed: int = 0) -> tuple[Dataset,
     """Rows to learn from, and about one row in `one_in` to judge by."""
     held = folds(dataset, one_in, seed)[0]
     return dataset.take(~held), dataset.take(held)
+
+
+def named_split(dataset: Dataset, names: Sequence[str]) -> Bools:
+    """The rows whose `split` column has one of these values. `all` stands for every row."""
+    wanted, splits = {name.lower() for name in names}, _splits(dataset)
+    if "all" in wanted:
+        return np.ones(len(dataset), bool)
+    if missing := wanted - set(splits):
+        present = listing(sorted(set(splits) - {""}))
+        raise InputError(f"no labelled post has the split {listing(missing)}; splits: {present}")
+    return np.array([split in wanted for split in splits], bool)
+
+
+def held_out_splits(dataset: Dataset) -> list[list[str]]:
+    """The `split` values that mean test, then those that mean dev, where the data has any."""
+    present = sorted(set(_splits(dataset)))
+    kinds = ([name for name in present if name.startswith(kind)] for kind in _HELD_OUT)
+    return [names for names in kinds if names]
+
+
+def _splits(dataset: Dataset) -> list[str]:
+    return [split.lower() for split in dataset.column("split")]

@@ -21,6 +21,10 @@ class Agreement(msgspec.Struct, frozen=True):
     # Cohen's kappa, averaged over pairs of people. None if all gave one and the same class.
     kappa: float | None
 
+    def __str__(self) -> str:
+        kappa = "undefined" if self.kappa is None else f"{self.kappa:.2f}"
+        return f"{self.posts:,} post(s) merged by majority vote, Cohen's kappa {kappa}"
+
 
 def majority(head: Head, ballots: Sequence[Ballot]) -> list[Choice | None]:
     """Each post's commonest label. A tie goes to the class that is commoner over all posts."""

@@ -1,0 +1,1 @@
+"""The published methods' other models, as second readers."""
