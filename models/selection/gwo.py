@@ -35,8 +35,8 @@ class GWOSelector(SelectorMixin, BaseEstimator):
 
     The search ends after `max_evaluations` or `max_seconds`, whichever comes first. Without
     `max_seconds`, one `random_state` gives one selection whatever `n_jobs` is. `initial_mask`
-    marks the terms of a deployed model, which the pack starts out favouring. `search` is "gwo", "genetic",
-    "pso", "bat" or "random". `callback` is given each `Step` as it is made, on the caller's thread.
+    marks the terms of a deployed model, which the pack starts out favouring. `search` is "gwo",
+    "genetic", "pso", "bat" or "random". `callback` is given each `Step`, on the caller's thread.
 
     After `fit`: `support_`, `history_` (every `Step`), `fitness_` and `signal_weights_`.
     """
@@ -45,7 +45,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         self,
         max_features: float = 0.1,
         *,
-        max_evaluations: int = 64,
+        max_evaluations: int = 48,
         max_seconds: float | None = None,
         initial_mask: Any = None,
         search: str = "gwo",

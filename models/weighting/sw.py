@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ..arrays import Floats, Sparse
+from .baselines import idf
 from .contingency import Contingency, contingency
 from .scaling import apply_weights
 
@@ -17,9 +18,7 @@ def sw_weights(counts: Contingency, smoothing: float = 4.0) -> Floats:
     a, b, c, d = counts.smoothed(smoothing)
     strength = np.log1p((a / (a + b)) / (c / (c + d)))
     spread = 1 + np.sqrt(a / (a + b))
-    posts, having = sum(counts), counts.inside_with + counts.outside_with
-    rarity = 1 + np.log((1 + np.max(posts, axis=0)) / (1 + having.max(axis=0)))
-    return (rarity * np.sqrt((strength * spread).max(axis=0))).astype(np.float32)
+    return (idf(counts) * np.sqrt((strength * spread).max(axis=0))).astype(np.float32)
 
 
 class SWTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
