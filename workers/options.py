@@ -11,6 +11,7 @@ from .kafka.connection import Compression
 
 if TYPE_CHECKING:
     from ..models.model import Model
+    from ..pipelines.store.following import Follower
 
 Keep = Annotated[
     list[str] | None,
@@ -41,11 +42,31 @@ class ModelChoice:
         Path | None,
         Option(help="A model's folder.", show_default="the bundled one", rich_help_panel="Model"),
     ] = None
+    store: Annotated[
+        str | None,
+        Option(
+            help="A model store's folder or URL. While it is empty, --model serves.",
+            rich_help_panel="Model",
+        ),
+    ] = None
 
     def load(self) -> "Model":
         from ..models.bundle.folder import load
 
+        if self.store:
+            from ..pipelines.store.store import Store
+
+            if current := (store := Store(self.store)).current():
+                return store.versions.load(current.version, self.mode).model
         return load(self.model, self.mode)
+
+    def follower(self) -> "Follower":
+        """For a process that outlives the store's current version."""
+        from ..pipelines.store.following import Follower
+        from ..pipelines.store.store import Store
+
+        assert self.store
+        return Follower(Store(self.store), self.mode, self.model)
 
 
 def split_names(given: Iterable[str] | None) -> list[str]:

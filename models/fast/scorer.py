@@ -19,7 +19,7 @@ from ..text.tokeniser import Tokens, tokenise
 # The last three columns of a row, after those of the labels.
 _SQUARED_NORM, _LETTERS, _KNOWN_LETTERS = -3, -2, -1
 # A post is fully trusted once this share of its letters is in words that training saw.
-_TRUSTED_SHARE = np.float32(0.4)
+TRUSTED_SHARE = np.float32(0.4)
 _EMOJI_LETTERS = 4
 _REMEMBERED_WORDS = 2**17 - 1
 # Row 0 stays zero and stands for any unknown term. Row 1 takes a post's total.
@@ -191,7 +191,7 @@ def _write_logits(tables: Tables, total: Floats, familiarity: float, logits: Flo
     scale = np.float32(1) / np.sqrt(max(total[_SQUARED_NORM], np.float32(1e-12)))
     for column in range(len(logits)):
         logits[column] = total[column] * scale + tables.bias[column]
-    trust = familiarity / _TRUSTED_SHARE
+    trust = familiarity / TRUSTED_SHARE
     if trust < 1:
         for head in range(len(tables.heads)):
             for column in range(tables.heads[head, 1], tables.heads[head, 2]):

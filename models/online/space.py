@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..fast.class_counts import unpack_counts
 from ..fast.reader import FastReader
-from ..fast.scorer import _TRUSTED_SHARE
+from ..fast.scorer import TRUSTED_SHARE
 from ..labels.schema import AID, Schema
 from ..model import Model
 from ..text.terms import FAMILY_WORTH
@@ -22,7 +22,7 @@ def single_columns(schema: Schema) -> Floats:
 
 def trust(familiarity: Floats, schema: Schema) -> Floats:
     """The share of its terms' evidence that the scorer lets through, by post and column."""
-    share = np.minimum(1, familiarity / _TRUSTED_SHARE)[:, None]
+    share = np.minimum(1, familiarity / TRUSTED_SHARE)[:, None]
     return np.where(single_columns(schema), share, (1 + share) / 2)
 
 

@@ -1,33 +1,31 @@
-"""A row of feedback, and the rule by which later ones replace earlier ones."""
+"""A row of feedback, and which rows each kind of learning may use."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ...models.errors import InputError
-from ...models.labels.schema import Schema
+from ...models.labels.schema import Head, Schema
 from ..reading import limits
 from ..reading.post import Unreadable
+from ..store.records import Deployment
 from ..training.corpus import overlap_key
+from ..training.dataset import Dataset
 
 _HELD_OUT_ONE_IN = 5
 _LONGEST_ID = 1000
 
 
 class Correction(msgspec.Struct, frozen=True):
-    """With no labels, it withdraws the post's earlier corrections."""
+    """It replaces the post's earlier correction. With no labels, it only withdraws that."""
 
     id: str
     text: str = ""
     labels: dict[str, Any] = {}
-
-    def after(self, earlier: "Correction | None") -> "Correction":
-        """The latest word on each label wins."""
-        if earlier is None or not self.labels:
-            return self
-        return Correction(self.id, self.text, earlier.labels | self.labels)
 
     def fitting(self, schema: Schema) -> "Correction":
         """Without the labels that this model cannot take, as after a change of model."""
@@ -38,6 +36,12 @@ class Correction(msgspec.Struct, frozen=True):
             except Unreadable:
                 continue
         return self if labels == self.labels else Correction(self.id, self.text, labels)
+
+
+class Arrival(msgspec.Struct, frozen=True):
+    correction: Correction
+    # By the learner's clock, and later than any arrival before it.
+    at: float
 
 
 def decode_correction(value: bytes | None, key: bytes | None, schema: Schema) -> Correction:
@@ -74,9 +78,37 @@ def read_correction(row: Mapping[str, Any], schema: Schema) -> Correction:
     return Correction(_digest(text).hex() if name is None else str(name), text, labels)
 
 
+def corrections_in(dataset: Dataset) -> list[Correction]:
+    labels: list[dict[str, Any]] = [{} for _ in dataset.texts]
+    for head, columns in dataset.schema:
+        on = dataset.targets[:, columns] == 1
+        for row in np.flatnonzero(dataset.labelled(head.name)):
+            labels[row][head.name] = _value(head, list(compress(head.classes, on[row])))
+    rows = enumerate(zip(dataset.texts, labels, strict=True))
+    return [Correction(str(number), text, given) for number, (text, given) in rows]
+
+
 def is_held_out(text: str) -> bool:
     """Whether no refresh may train on this post. It goes by the words, so retweets go together."""
     return int.from_bytes(_digest(overlap_key(text))) % _HELD_OUT_ONE_IN == 0
+
+
+def unrefreshed(arrivals: Iterable[Arrival], deployment: Deployment) -> list[Correction]:
+    """Those that the deployment's base has not learnt, and so are for its online update."""
+    return [
+        each.correction
+        for each in arrivals
+        if each.at >= deployment.feedback_since
+        and (each.at > deployment.refreshed_until or is_held_out(each.correction.text))
+    ]
+
+
+def _value(head: Head, classes: list[str]) -> Any:
+    if head.kind == "multi":
+        return classes
+    if head.kind == "flag":
+        return bool(classes)
+    return "both" if len(classes) > 1 else classes[0] if classes else "none"
 
 
 def _checked(row: Mapping[str, Any], schema: Schema) -> dict[str, Any]:

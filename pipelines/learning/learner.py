@@ -70,8 +70,8 @@ class Learner:
         """Returns how many of them were news."""
         latest: dict[str, Correction] = {}
         for correction in corrections:
-            earlier = latest.pop(correction.id, None) or self._learnt(correction.id)
-            latest[correction.id] = correction.fitting(self.base.schema).after(earlier)
+            latest.pop(correction.id, None)
+            latest[correction.id] = correction.fitting(self.base.schema)
         news = [
             new
             for new in latest.values()

@@ -24,7 +24,10 @@ from ...models.online.update import Update
 from .files import Files
 
 VERSIONS, CONTENTS = "versions", "files"
-_VERSION = re.compile(r"[0-9a-f]{12}")
+
+
+def is_version(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{12}", name))
 
 
 class Loaded(NamedTuple):
@@ -40,11 +43,11 @@ class Versions:
 
     def names(self) -> list[str]:
         names = (name.removesuffix(".json") for name in self._files.names(VERSIONS))
-        return list(filter(_VERSION.fullmatch, names))
+        return list(filter(is_version, names))
 
     def manifest(self, version: str) -> Manifest:
         try:
-            if not _VERSION.fullmatch(version):
+            if not is_version(version):
                 raise FileNotFoundError
             stored = self._files.read(f"{VERSIONS}/{version}.json")
         except FileNotFoundError:

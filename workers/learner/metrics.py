@@ -82,6 +82,7 @@ class LearnerMetrics:
             "deployed_model_created_timestamp_seconds", "When that version was first deployed."
         )
         self._held = gauge("deployment_held", "1 from a rollback until the next promotion.")
+        self._latest: dict[str, Decision] = {}
 
     def deployed(self, deployment: Deployment) -> None:
         self._deployed.clear()
@@ -94,9 +95,11 @@ class LearnerMetrics:
         self.show(decision)
 
     def show(self, decision: Decision) -> None:
-        self._reference.remove_by_labels({"kind": decision.kind})
-        for figure, points in decision.reference.items():
-            self._reference.labels(decision.kind, figure).set(points)
+        self._latest[decision.kind] = decision
+        self._reference.clear()
+        for kind, latest in self._latest.items():
+            for figure, points in latest.reference.items():
+                self._reference.labels(kind, figure).set(points)
         if decision.kind == "refresh":
             self.refresh_success.set(decision.at)
             self._held_out.clear()

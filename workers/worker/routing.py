@@ -78,7 +78,7 @@ class Router:
         return Routed(parcels, predictions, len(skipped), [why.reason for why in dead.values()])
 
     def _dead_parcels(self, dead: list[tuple[ConsumerRecord, Unreadable]]) -> list[Parcel]:
-        letters = (_dead_letter(*entry, usable_bytes(self.dead_letters)) for entry in dead)
+        letters = (dead_letter(*entry, usable_bytes(self.dead_letters)) for entry in dead)
         parcels, too_large = self.sender.pack(self.dead_letters, 0, letters)
         if too_large:
             raise BrokerError(
@@ -92,7 +92,7 @@ def _id(record: ConsumerRecord) -> str:
     return f"{record.topic}:{record.partition}:{record.offset}"
 
 
-def _dead_letter(record: ConsumerRecord, why: Unreadable, room: int) -> Message:
+def dead_letter(record: ConsumerRecord, why: Unreadable, room: int) -> Message:
     """The record as it came, with headers for the cause and the place."""
     notes = {
         "reason": why.reason,
