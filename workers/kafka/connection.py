@@ -55,13 +55,11 @@ class Connection:
 
     @property
     def servers(self) -> list[str]:
+        if "@" in self.brokers:
+            raise BrokerError("--brokers takes no login: use --sasl-username and --sasl-password")
         servers = [server.strip() for server in self.brokers.split(",")]
         for server in servers:
             host, _, port = server.rpartition(":")
-            if "@" in server:
-                raise BrokerError(
-                    "--brokers takes no login: use --sasl-username and --sasl-password"
-                )
             if not (host and "/" not in host and port.isdecimal() and int(port) < 2**16):
                 raise BrokerError(f"--brokers takes HOST:PORT, not {server!r}")
         return servers

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, UnknownError, UnknownTopicOrPartitionError
 from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.record.default_records import DefaultRecordBase
 
@@ -19,6 +19,8 @@ Headers = Sequence[tuple[str, bytes]]
 Message = tuple[bytes | None, bytes | None, Headers]
 
 _LARGEST_BATCH_BYTES = 2**20
+# aiokafka's sequence numbers turn negative after twice this, and brokers refuse those.
+_MOST_RECORDS_PER_PRODUCER = 2**30
 _NO_HEADERS: list[tuple[str, bytes]] = []
 
 
@@ -32,6 +34,12 @@ class Sender:
     def __init__(self, producer: AIOKafkaProducer, compression: Compression) -> None:
         self._producer = producer
         self._codec = getattr(DefaultRecordBase, f"CODEC_{compression.upper()}")
+        self._sent = 0
+
+    @property
+    def worn_out(self) -> bool:
+        """Whether it is time to open a new sender."""
+        return self._sent >= _MOST_RECORDS_PER_PRODUCER
 
     def pack(
         self, topic: Topic, partition: int, messages: Iterable[Message]
@@ -63,8 +71,8 @@ class Sender:
         return BatchBuilder(min(room, _LARGEST_BATCH_BYTES), self._codec)
 
     async def deliver(self, parcels: Iterable[Parcel]) -> None:
-        """Returns once every in-sync replica has them all. Waits out an outage; raises
-        `BrokerError` on a refusal."""
+        """Returns once every in-sync replica has them all. Retries while brokers are away; raises
+        `BrokerError` on a refusal, or if a partition stays without a leader."""
         queues: dict[tuple[str, int], list[Parcel]] = defaultdict(list)
         for parcel in parcels:
             queues[parcel.topic, parcel.partition].append(parcel)
@@ -72,13 +80,21 @@ class Sender:
 
     async def _deliver_in_order(self, parcels: list[Parcel]) -> None:
         for topic, partition, batch in parcels:
+            self._sent += batch.record_count()
+            failure = f"cannot write to {topic}[{partition}]"
             try:
                 acknowledged: Any = await self._producer.send_batch(
                     batch, topic, partition=partition
                 )
                 await acknowledged
+            except AssertionError:
+                raise BrokerError(f"{failure}: it is gone") from UnknownTopicOrPartitionError()
+            except UnknownError as error:
+                # aiokafka has no name for Kafka's INVALID_RECORD.
+                hint = "the broker refuses the records, as a compacted topic does without keys"
+                raise BrokerError(f"{failure}: {hint}") from error
             except KafkaError as error:
-                raise BrokerError(f"cannot write to {topic}[{partition}]: {error}") from error
+                raise BrokerError(f"{failure}: {error}") from error
 
 
 def usable_bytes(topic: Topic) -> int:
@@ -87,9 +103,16 @@ def usable_bytes(topic: Topic) -> int:
 
 
 @asynccontextmanager
-async def open_sender(connection: Connection, compression: Compression) -> AsyncIterator[Sender]:
+async def open_sender(
+    connection: Connection, compression: Compression, timeout_s: int = 40
+) -> AsyncIterator[Sender]:
+    """`timeout_s` bounds one request, and the wait for a partition to have a leader."""
     # Idempotence implies acks=all, and keeps a retry from repeating or reordering a batch.
-    producer = AIOKafkaProducer(**connection.client_options(), enable_idempotence=True)
+    producer = AIOKafkaProducer(
+        **connection.client_options(),
+        enable_idempotence=True,
+        request_timeout_ms=timeout_s * 1000,
+    )
     try:
         await producer.start()
         yield Sender(producer, compression)
@@ -99,4 +122,4 @@ async def open_sender(connection: Connection, compression: Compression) -> Async
 
 async def close_client(client: Any) -> None:
     """Whatever matters was acknowledged before this, so an absent broker is not waited for."""
-    await asyncio.wait([asyncio.ensure_future(client.stop())], timeout=3)
+    await asyncio.wait([asyncio.gather(client.stop(), return_exceptions=True)], timeout=3)

@@ -12,6 +12,7 @@ from kafka.errors import (
     AuthorizationError,
     KafkaError,
     KafkaTimeoutError,
+    SaslAuthenticationFailedError,
     TopicAlreadyExistsError,
     UnknownTopicOrPartitionError,
     for_code,
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _KAFKAS_MAX_MESSAGE_BYTES = 1_048_588
 _SAFE_REPLICAS = 3
+_LEADERS_TIMEOUT_MS = 30_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class Topics:
         except (KafkaError, ValueError) as error:
             raise BrokerError(f"cannot set up the topic {name!r}: {error}") from error
 
+    def wait_for_leaders(self, names: list[str]) -> None:
+        try:
+            self._admin.wait_for_topics(names, timeout_ms=_LEADERS_TIMEOUT_MS)
+        except KafkaTimeoutError as error:
+            raise BrokerError(f"a partition of {', '.join(names)} has no leader") from error
+
     def _describe(self, name: str) -> dict[str, Any]:
         return self._admin.describe_topics([name])[0]
 
@@ -59,7 +67,7 @@ class Topics:
         with suppress(TopicAlreadyExistsError):
             self._admin.create_topics({name: layout})
             log.info("Created the topic %s with %d partition(s)", name, partitions)
-        self._admin.wait_for_topics([name], timeout_ms=30_000)
+        self.wait_for_leaders([name])
 
     def _max_message_bytes(self, name: str) -> int:
         resource = ConfigResource(ConfigResourceType.TOPIC, name, ["max.message.bytes"])
@@ -78,7 +86,9 @@ class _FirstComplaint(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         arguments = record.args if isinstance(record.args, tuple) else ()
         for error in arguments:
-            if isinstance(error, Exception) and not isinstance(error, KafkaTimeoutError):
+            if isinstance(error, SaslAuthenticationFailedError):
+                self.cause = str(error)
+            elif isinstance(error, Exception) and not isinstance(error, KafkaTimeoutError):
                 self.cause = self.cause or str(error)
 
 
@@ -92,8 +102,13 @@ def open_topics(connection: Connection) -> Iterator[Topics]:
         timeout_ms = int(connection.connect_timeout_s * 1000)
         admin = KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=timeout_ms)
     except KafkaError as error:
-        cause = complaint.cause or error
+        cause = complaint.cause or str(error)
+        # kafka-python drops the broker's refusal if the hang-up arrives together with it.
+        if connection.protocol.startswith("SASL") and "disconnected" in cause:
+            cause += ". Invalid username or password, or the wrong protocol for this port?"
         place = f"{connection.brokers} ({connection.protocol})"
         raise BrokerError(f"cannot connect to Kafka at {place}: {cause}") from error
+    finally:
+        client_log.handlers = [logging.NullHandler()]
     with admin:
         yield Topics(admin)

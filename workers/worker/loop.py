@@ -3,34 +3,35 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
-from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka import ConsumerRebalanceListener, TopicPartition
+from aiokafka.errors import KafkaError, NoBrokersAvailable, UnknownTopicOrPartitionError
 
 from ...models.model import Model
+from ..kafka.connection import BrokerError
 from ..monitoring.health import Health
+from .batches import Take
+from .consumer import Consumer, Fetched
 from .metrics import WorkerMetrics
 from .offsets import Committer
 from .routing import Routed, Router
 
 log = logging.getLogger(__name__)
 
-Fetched = Mapping[TopicPartition, Sequence[ConsumerRecord]]
-
-# Enough to hide a round trip to the broker, and few enough to stay in the processor's cache.
-_MOST_RECORDS = 1000
-_FIRST_RECORDS = 16
 # A slow model gets batches that take this long, so that a stop or a rebalance never waits long.
 _BATCH_TARGET_S = 0.2
-_POLL_MS = 100
+_LEAST_BYTES = 4096
+# What is taken at once if long posts suddenly follow cheap ones, without and with a second reader.
+_MOST_BYTES = {False: 4 * 2**20, True: 2**19}
 # Turns of the event loop that a delivery needs to reach the socket.
 _TURNS_TO_SEND = 8
 _WATCH_INTERVAL_S = 1
-_WATCH_TIMEOUT_S = 5
+_PATIENCE_S = 5
+_RECONNECT_AFTER_S = 30
 
 
 class Loop(ConsumerRebalanceListener):
@@ -38,7 +39,7 @@ class Loop(ConsumerRebalanceListener):
 
     def __init__(
         self,
-        consumer: AIOKafkaConsumer,
+        consumer: Consumer,
         router: Router,
         current_model: Callable[[], Model],
         metrics: WorkerMetrics,
@@ -49,39 +50,43 @@ class Loop(ConsumerRebalanceListener):
         self._committer = Committer(consumer)
         self._in_hand = asyncio.Lock()
         self._delivery: asyncio.Task[None] | None = None
+        self._sending_since: float | None = None
         self._joined = False
 
     async def run(self, stopping: asyncio.Event) -> None:
-        """Returns after `stopping` is set and all that was taken is delivered and committed."""
-        size = _FIRST_RECORDS
+        """Returns once all that was taken is delivered and committed, after `stopping` is set
+        or the sender is worn out."""
+        room = _LEAST_BYTES
         async with asyncio.TaskGroup() as tasks:
             chores = [tasks.create_task(self._committer.keep_committing())]
             chores.append(tasks.create_task(self._watch()))
-            while not stopping.is_set():
+            while not (stopping.is_set() or self._router.sender.worn_out):
                 self._health.turned()
                 self._metrics.model = model = self._current_model()
-                if not (fetched := await self._take(size)):
+                await self._committer.keep_up()
+                if not (fetched := await self._consumer.take(room)):
+                    await self._commit_positions()
                     continue
                 async with self._in_hand:
-                    started = time.monotonic()
+                    started, size = time.monotonic(), room - Take.room
                     routed = await self._route(model, fetched)
-                    each_s = (time.monotonic() - started) / sum(map(len, fetched.values()))
-                    size = int(np.clip(_BATCH_TARGET_S / each_s, 1, min(2 * size, _MOST_RECORDS)))
+                    fitting = int(size * _BATCH_TARGET_S / (time.monotonic() - started))
+                    most = _MOST_BYTES[model.second is not None]
+                    room = max(_LEAST_BYTES, min(fitting, 2 * room, most))
                     await self._delivered()
                     self._delivery = tasks.create_task(self._deliver(fetched, routed, started))
                 for _ in range(_TURNS_TO_SEND):
                     await asyncio.sleep(0)
-            await self._drain()
+            await self._delivered()
+            await self._committer.settle()
             for chore in chores:
                 chore.cancel()
 
-    async def _take(self, size: int) -> Fetched:
-        # `getmany` ignores its own time-out during a rebalance. It is only ever cancelled while
-        # it waits, so it loses nothing.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(1):
-                return await self._consumer.getmany(timeout_ms=_POLL_MS, max_records=size)
-        return {}
+    async def _commit_positions(self) -> None:
+        """Offsets that hold no record, such as a transaction's marker, are not lag."""
+        await self._delivered()
+        if self._joined:
+            self._committer.delivered(self._consumer.positions())
 
     async def _route(self, model: Model, fetched: Fetched) -> Routed:
         runs = list(fetched.values())
@@ -91,50 +96,77 @@ class Loop(ConsumerRebalanceListener):
         return self._router.route(model, runs)
 
     async def _deliver(self, fetched: Fetched, routed: Routed, started: float) -> None:
+        self._sending_since = time.monotonic()
         await self._router.sender.deliver(routed.parcels)
-        self._committer.delivered({place: run[-1].offset + 1 for place, run in fetched.items()})
+        self._sending_since = None
         sent_ms = np.array([record.timestamp for run in fetched.values() for record in run], float)
-        # A producer's clock may be ahead of ours, and -1 means that it gave no time.
-        latencies_s = np.where(sent_ms < 0, 0, np.maximum(time.time() - sent_ms / 1000, 0))
+        ends = {place: run[-1].offset + 1 for place, run in fetched.items()}
+        self._committer.delivered(ends, len(sent_ms))
+        # A producer's clock may be ahead of ours, and it may give no time: -1, or NaN from None.
+        latencies_s = np.where(sent_ms >= 0, np.maximum(time.time() - sent_ms / 1000, 0), 0)
         self._metrics.delivered(routed, time.monotonic() - started, latencies_s)
 
     async def _delivered(self) -> None:
         if self._delivery:
             await self._delivery
 
-    async def _drain(self) -> None:
-        async with self._in_hand:
-            await self._delivered()
-            await self._committer.commit()
-
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._joined = False
         self._health.obstacle = "joining the consumer group"
         self._metrics.lag = {}
-        await self._drain()
+        async with self._in_hand:
+            # Waiting, not awaiting: a delivery's failure is the loop's to raise.
+            if self._delivery:
+                await asyncio.wait([self._delivery])
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._committer.settle(), _PATIENCE_S)
+            self._committer.forget()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self._joined = True
         self._health.obstacle = None
         held = ", ".join(f"{topic}[{number}]" for topic, number in sorted(assigned))
-        log.info("Reading %s", held or "nothing: the group has more workers than partitions")
+        log.info("Reading %s", held or "nothing: no partition is left for this worker")
 
     async def _watch(self) -> NoReturn:
         """Asks the brokers for the lag, which also shows whether they answer."""
+        answered = time.monotonic()
         while True:
             held = self._consumer.assignment()
-            try:
-                async with asyncio.timeout(_WATCH_TIMEOUT_S):
-                    ends = await self._consumer.end_offsets(list(held)) if held else {}
-                    lag = {
-                        at: max(0, end - await self._consumer.position(at))
-                        for at, end in ends.items()
-                    }
-                obstacle = None
-            except (KafkaError, TimeoutError):
-                lag, obstacle = self._metrics.lag, "the brokers do not answer"
+            lag, obstacle = await self._lag(held), None
+            if lag is None:
+                obstacle = "the brokers do not answer"
+                if time.monotonic() - answered > _RECONNECT_AFTER_S:
+                    await self._require_a_broker()
+                    answered = time.monotonic()
+            else:
+                answered = time.monotonic()
+                if answered - (self._sending_since or answered) > _PATIENCE_S:
+                    obstacle = "the output is not acknowledged"
             if self._joined and held == self._consumer.assignment():
+                self._require_the_input()
                 if obstacle != self._health.obstacle:
-                    log.warning("Kafka: %s", obstacle or "the brokers answer again")
-                self._metrics.lag, self._health.obstacle = lag, obstacle
+                    log.warning("Kafka: %s", obstacle or "all is well again")
+                self._metrics.lag = self._metrics.lag if lag is None else lag
+                self._health.obstacle = obstacle
             await asyncio.sleep(_WATCH_INTERVAL_S)
+
+    async def _lag(self, held: set[TopicPartition]) -> dict[tuple[str, int], int] | None:
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(_PATIENCE_S):
+                ends = await self._consumer.end_offsets(list(held))
+            positions = self._consumer.positions()
+            return {at: max(0, end - positions[at]) for at, end in ends.items() if at in positions}
+        return None
+
+    async def _require_a_broker(self) -> None:
+        """The library never goes back to --brokers, and the cluster may return at new addresses."""
+        try:
+            await asyncio.wait_for(self._consumer.topics(), _PATIENCE_S)
+        except (KafkaError, TimeoutError):
+            raise BrokerError("no broker answers") from NoBrokersAvailable()
+
+    def _require_the_input(self) -> None:
+        for topic in self._consumer.subscription():
+            if self._consumer.partitions_for_topic(topic) is None:
+                raise BrokerError(f"{topic} is gone") from UnknownTopicOrPartitionError()

@@ -47,6 +47,16 @@ class WorkerMetrics(Collector):
         self._dead = counter(
             "tocsin_dead_letters", "Dead letters written, by reason.", "reason", get_args(Reason)
         )
+        self.expired = Counter(
+            "tocsin_expired_records",
+            "Records that Kafka deleted before a worker read them.",
+            registry=registry,
+        )
+        self.reconnections = Counter(
+            "tocsin_reconnections",
+            "Times that the worker closed its Kafka clients after a fault and made new ones.",
+            registry=registry,
+        )
         self._unfamiliar = Counter(
             "tocsin_unknown_text",
             "Each post adds the share of its letters that are in words the model does not know.",

@@ -1,17 +1,24 @@
-"""Starts and stops a worker: topics, clients, metrics and signals."""
+"""Starts, reconnects and stops a worker: topics, clients, metrics and signals."""
 
 import asyncio
 import gc
 import logging
 import signal
 import sys
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from aiokafka import AIOKafkaConsumer
-from aiokafka.errors import KafkaError
+from aiokafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    MessageSizeTooLargeError,
+    OutOfOrderSequenceNumber,
+    UnknownProducerId,
+)
+from prometheus_client.registry import Collector
 
-from ...models.errors import TocsinError
 from ...models.labels.tally import Tally
 from ...models.model import Model
 from ...pipelines.labelling.labeller import Feed, aid_feed, batch_of, label
@@ -24,6 +31,7 @@ from ..kafka.topics import Topic, open_topics
 from ..monitoring.health import Health
 from ..monitoring.server import new_registry, serve_monitoring
 from ..options import split_names
+from .consumer import Consumer
 from .loop import Loop
 from .metrics import WorkerMetrics
 from .routing import Router
@@ -31,40 +39,153 @@ from .settings import METRICS_PORT, WorkerSettings
 
 log = logging.getLogger(__name__)
 
-# Within the 30 s that Kubernetes allows by default.
+# With the clients' closing, within the 30 s that Kubernetes allows by default.
 _DRAIN_TIMEOUT_S = 20
+_SEND_TIMEOUT_S = 15
+_RETRY_INTERVAL_S = 1
+# New clients mend these too. A bare KafkaError is aiokafka's "unexpected answer".
+_PASSING = (KafkaError, KafkaTimeoutError, OutOfOrderSequenceNumber, UnknownProducerId)
 
 
 @dataclass(frozen=True)
 class _Outlets:
     output: Topic
     dead_letters: Topic
-    feeds: Mapping[Topic, Feed]
+    feeds: dict[Topic, Feed]
 
 
 def run_worker(
-    connection: Connection, settings: WorkerSettings, current_model: Callable[[], Model]
+    connection: Connection,
+    settings: WorkerSettings,
+    current_model: Callable[[], Model],
+    more_metrics: Collector | None = None,
 ) -> None:
     """Runs until SIGTERM or SIGINT. `current_model` is asked before each batch."""
-    # Until the loop takes over, nothing is in flight and a stop is a clean exit.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    health = Health()
-    registry = new_registry(health)
-    metrics = WorkerMetrics(registry, current_model())
+    worker = _Worker(connection, settings, current_model)
+    if more_metrics:
+        worker.registry.register(more_metrics)
     with serve_monitoring(
-        registry, health, settings.metrics_host, settings.metrics_port, METRICS_PORT
+        worker.registry, worker.health, settings.metrics_host, settings.metrics_port, METRICS_PORT
     ):
-        outlets = _set_up_topics(connection, settings)
-        _warm_up(current_model())
-        try:
-            asyncio.run(_serve(connection, settings, outlets, current_model, metrics, health))
-        except* (TocsinError, KafkaError) as errors:
-            error = errors.exceptions[0]
-            raise BrokerError(f"{error}. Nothing undelivered was committed.") from error
+        worker.run()
     log.info("Stopped, with all that was taken delivered and committed")
 
 
-def _set_up_topics(connection: Connection, settings: WorkerSettings) -> _Outlets:
+class _Worker:
+    def __init__(
+        self, connection: Connection, settings: WorkerSettings, current_model: Callable[[], Model]
+    ) -> None:
+        self._stop_asked = False
+        self._exit_on_a_signal()
+        self._connection, self._settings, self._current_model = connection, settings, current_model
+        self._feeds = _feeds(settings)
+        self.health = Health()
+        self.registry = new_registry(self.health)
+        self._metrics = WorkerMetrics(self.registry, current_model())
+
+    def run(self) -> None:
+        outlets = self._set_up_topics()
+        _warm_up(self._current_model())
+        while not self._stop_asked:
+            try:
+                asyncio.run(self._serve(outlets))
+            except (BrokerError, KafkaError) as error:
+                outlets = self._recover(error, outlets)
+
+    def _exit_on_a_signal(self) -> None:
+        """For while no loop runs: nothing is in flight then."""
+
+        def leave(*_: object) -> None:
+            # The flag is for when the exit lands in a compiler's callback, which swallows it.
+            self._stop_asked = True
+            sys.exit(0)
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, leave)
+
+    def _recover(self, error: Exception, outlets: _Outlets) -> _Outlets:
+        """Waits until it is worth starting again from the committed offsets, or gives up."""
+        self._exit_on_a_signal()
+        cause = error if isinstance(error, KafkaError) else error.__cause__
+        passing = type(cause) in _PASSING or getattr(cause, "retriable", False)
+        if not self._stop_asked and (passing or isinstance(cause, MessageSizeTooLargeError)):
+            log.warning("Reconnecting: %s", error)
+            self._metrics.reconnections.inc()
+            self.health.obstacle, self._metrics.lag = f"reconnecting: {error}", {}
+            fresh = self._wait_for_topics()
+            if passing or fresh != outlets:
+                return fresh
+        raise BrokerError(f"{error}. Nothing undelivered was committed.") from error
+
+    def _wait_for_topics(self) -> _Outlets:
+        while True:
+            self.health.turned()
+            time.sleep(_RETRY_INTERVAL_S)
+            try:
+                return self._set_up_topics()
+            except BrokerError as error:
+                if str(error) != self.health.obstacle:
+                    log.warning("Still waiting: %s", error)
+                self.health.obstacle = str(error)
+
+    def _set_up_topics(self) -> _Outlets:
+        settings = self._settings
+        with open_topics(self._connection) as topics:
+            source = topics.ensure(settings.input, settings.partitions)
+            # Room for any input with its error, even one that only fitted compressed.
+            roomy = {"max.message.bytes": 2 * max(source.max_message_bytes, MAX_RECORD_BYTES)}
+            outlets = _Outlets(
+                topics.ensure(settings.output, source.partitions),
+                topics.ensure(settings.dead_letter_topic, 1, roomy),
+                {topics.ensure(name, 1): feed for name, feed in self._feeds.items()},
+            )
+            # Otherwise each attempt would repeat its first batch in the partitions that are up.
+            topics.wait_for_leaders([settings.output, settings.dead_letter_topic, *self._feeds])
+        return outlets
+
+    async def _serve(self, outlets: _Outlets) -> None:
+        connection, settings, metrics = self._connection, self._settings, self._metrics
+        events, stopping, loop = asyncio.get_running_loop(), asyncio.Event(), None
+        events.set_exception_handler(_skip_closed_clients)
+        consumer = Consumer(
+            connection, settings.group_name, settings.session_timeout_s, metrics.expired.inc
+        )
+        deadline = asyncio.timeout(None)
+        timed = False
+
+        def stop() -> None:
+            if timed and not stopping.is_set():
+                deadline.reschedule(events.time() + (_DRAIN_TIMEOUT_S if loop else 0))
+            self._stop_asked = True
+            stopping.set()
+
+        try:
+            async with deadline:
+                timed = True
+                for number in (signal.SIGTERM, signal.SIGINT):
+                    events.add_signal_handler(number, stop)
+                async with open_sender(connection, settings.compression, _SEND_TIMEOUT_S) as sender:
+                    reader = PayloadReader(split_names(settings.keep), settings.text_field)
+                    router = Router(
+                        reader, sender, outlets.output, outlets.dead_letters, outlets.feeds
+                    )
+                    await consumer.start()
+                    loop = Loop(consumer, router, self._current_model, metrics, self.health)
+                    consumer.subscribe([settings.input], listener=loop)
+                    await loop.run(stopping)
+        except ExceptionGroup as errors:
+            first = errors.exceptions[0]
+            raise first from first.__cause__
+        except TimeoutError:
+            if loop:
+                message = f"Kafka did not settle the last batches within {_DRAIN_TIMEOUT_S} s"
+                raise BrokerError(message) from None
+        finally:
+            timed = False
+            await close_client(consumer)
+
+
+def _feeds(settings: WorkerSettings) -> dict[str, Feed]:
     feeds: dict[str, Feed] = {settings.aid_topic_name: aid_feed} if settings.aid_topic_name else {}
     names = [settings.input, settings.output, settings.dead_letter_topic, *feeds]
     if settings.entities:
@@ -72,15 +193,7 @@ def _set_up_topics(connection: Connection, settings: WorkerSettings) -> _Outlets
         feeds[names[-1]] = Entities.load(settings.entities).feed
     if repeated := [name for name in names if names.count(name) > 1]:
         raise BrokerError(f"the topic {repeated[0]!r} is given two jobs, and each needs its own")
-    with open_topics(connection) as topics:
-        source = topics.ensure(settings.input, settings.partitions)
-        # Room for any input with its error, even one that only fitted compressed.
-        roomy = {"max.message.bytes": 2 * max(source.max_message_bytes, MAX_RECORD_BYTES)}
-        return _Outlets(
-            topics.ensure(settings.output, source.partitions),
-            topics.ensure(settings.dead_letter_topic, 1, roomy),
-            {topics.ensure(name, 1): feed for name, feed in feeds.items()},
-        )
+    return feeds
 
 
 def _warm_up(model: Model) -> None:
@@ -91,47 +204,8 @@ def _warm_up(model: Model) -> None:
     gc.freeze()
 
 
-async def _serve(
-    connection: Connection,
-    settings: WorkerSettings,
-    outlets: _Outlets,
-    current_model: Callable[[], Model],
-    metrics: WorkerMetrics,
-    health: Health,
-) -> None:
-    consumer = AIOKafkaConsumer(
-        **connection.client_options(),
-        group_id=settings.group_name,
-        enable_auto_commit=False,
-        auto_offset_reset="earliest",
-        isolation_level="read_committed",
-        session_timeout_ms=int(settings.session_timeout_s * 1000),
-        heartbeat_interval_ms=1000,
-        rebalance_timeout_ms=60_000,
-        # New partitions are noticed this soon.
-        metadata_max_age_ms=10_000,
-        fetch_max_wait_ms=50,
-        fetch_max_bytes=8 * 2**20,
-    )
-    stopping = asyncio.Event()
-    try:
-        async with asyncio.timeout(None) as deadline:
-
-            def stop() -> None:
-                if not stopping.is_set():
-                    deadline.reschedule(asyncio.get_running_loop().time() + _DRAIN_TIMEOUT_S)
-                stopping.set()
-
-            for number in (signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, stop)
-            async with open_sender(connection, settings.compression) as sender:
-                reader = PayloadReader(split_names(settings.keep), settings.text_field)
-                router = Router(reader, sender, outlets.output, outlets.dead_letters, outlets.feeds)
-                loop = Loop(consumer, router, current_model, metrics, health)
-                await consumer.start()
-                consumer.subscribe([settings.input], listener=loop)
-                await loop.run(stopping)
-    except TimeoutError as error:
-        raise BrokerError(f"the last batch was not settled within {_DRAIN_TIMEOUT_S} s") from error
-    finally:
-        await close_client(consumer)
+def _skip_closed_clients(events: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A client that is closed in an outage leaves failures that nobody is waiting for."""
+    failure = context.get("exception")
+    if failure and not isinstance(failure, KafkaError | OSError | asyncio.CancelledError):
+        events.default_exception_handler(context)
