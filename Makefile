@@ -3,7 +3,7 @@ BIN := .venv/bin
 DATA ?= data
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint kafka bench model clean
+.PHONY: demo test chaos lint kafka bench model clean
 
 demo: .venv
 	$(BIN)/tocsin demo
@@ -21,6 +21,9 @@ lint: .venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+chaos: .venv
+	$(BIN)/python -m pytest tests/chaos --posts 1000000
 
 kafka:
 	$(PYTHON) deploy/kafka/broker.py
