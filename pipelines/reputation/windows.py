@@ -16,7 +16,7 @@ _ENTRY_BYTES = _DIGEST_BYTES + 2
 CHUNK_BYTES = 256 * _ENTRY_BYTES
 _UNKNOWN = 255
 _CODES = [{name: code for code, name in enumerate(head.classes)} for head in (INTENTION, SENTIMENT)]
-_SAMPLES_OF_A_KIND = 5
+_SAMPLES_OF_A_KIND = 10
 
 
 class Sample(msgspec.Struct, frozen=True, gc=False):

@@ -25,6 +25,8 @@ class Handling(msgspec.Struct, frozen=True, gc=False):
     # Only the labels that responders asserted.
     corrections: dict[str, Any] = {}
     asked_again: bool = False
+    # Whether a withdrawn case was a need or an offer.
+    was: str = "need"
 
 
 class Gist(msgspec.Struct, frozen=True, gc=False):

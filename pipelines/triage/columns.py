@@ -72,7 +72,9 @@ class Columns:
         self.places[slot] = plain("|".join(place.name for place in case.places))
         values = (
             # What turned out to be nothing stays where it was first listed.
-            AID_VALUES.index(labels.aid) or AID_VALUES.index(case.predicted.aid) or NEED,
+            AID_VALUES.index(labels.aid)
+            or AID_VALUES.index(case.predicted.aid)
+            or AID_VALUES.index(handling.was),
             STATUSES.index(handling.status),
             labels.urgent,
             resource_bits(labels.resources),

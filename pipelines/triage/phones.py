@@ -3,7 +3,7 @@
 import re
 
 # Not part of a word, an amount, a time or a decimal.
-_DIGIT_RUN = re.compile(r"(?<![\w$€£₹])(?<!\d[.,:])(?:\(?\+|\()?\d(?:[ ().\-–\xa0]{0,3}\d){6,}")
+_DIGIT_RUN = re.compile(r"(?<![\w$€£₹])(?<!\d[.:])(?:\(?\+|\()?\d(?:[ ().\-–\xa0]{0,3}\d){6,}")
 _NOT_A_NUMBER = re.compile(
     r"""
     (?:19|20)\d\d[-.]\d\d?[-.]\d\d?(?:\ .*)? | \d\d?[-.]\d\d?[-.](?:19|20)\d\d(?:\ .*)?  # dates
@@ -38,6 +38,9 @@ def _split(run: str) -> list[str]:
     groups = [(group, len(digits_of(group))) for group in run.split()]
     crowded = sum(length for _, length in groups) > _MOST_DIGITS
     for group, length in groups:
+        if length >= _USUAL_DIGITS and parts and not parts[0].startswith(("+", "(", "0")):
+            phones.append(" ".join(parts))
+            parts, size = [], 0
         parts.append(group)
         size += length
         enough = _USUAL_DIGITS + parts[0].startswith("+")

@@ -21,6 +21,7 @@ _STATUSES: dict[str, tuple[Status, ...]] = {
 }
 _HALF_LIFE_S = 3600
 _JUST_IN_S = 60
+_URGENT_IN_SIGHT = 20
 _MOST_SEARCH_WORDS = 8
 
 
@@ -76,7 +77,10 @@ def _priority(columns: Columns, slots: Ints, now: float) -> np.ndarray:
     urgent = columns["urgent"][slots]
     score = np.where(columns["kind"] == OFFER, columns["offer_score"], columns["score"])[slots]
     freshness = np.exp2(np.minimum(columns["written"][slots] - now, 0) / _HALF_LIFE_S)
-    # However long the queue, an urgent need is on top when it arrives.
+    priority = 3 * urgent + score + freshness
+    if urgent.sum() <= _URGENT_IN_SIGHT:
+        return priority
+    # However long the queue, an urgent need is in sight when it arrives.
     waited = now - columns["received"][slots]
     just_in = urgent & (waited < _JUST_IN_S)
-    return np.where(just_in, 6 + _JUST_IN_S - waited, 3 * urgent + score + freshness)
+    return np.where(just_in, 6 + _JUST_IN_S - waited + priority / 1000, priority)

@@ -48,7 +48,7 @@ class Triage:
                 self._deleted[key.removeprefix(_DELETED)] = read_row(key, row, float)
         for case in cases.values():
             if not case.posts:
-                case.handling = Handling("withdrawn", case.handling.owner, case.handling.changed)
+                case.handling = msgspec.structs.replace(case.handling, status="withdrawn")
                 case.first_written = case.handling.changed
             self.put(case)
 
@@ -91,7 +91,10 @@ class Triage:
                 changes.publish("feedback", name, None)
         case = self._without(before, gone)
         if not case.posts:
-            case.handling, case.first_written = Handling("withdrawn", case.handling.owner, now), now
+            case.handling = Handling(
+                "withdrawn", case.handling.owner, now, was=before.predicted.aid
+            )
+            case.first_written = now
             changes.save(_CASE + case.id, case.handling)
             changes.publish("matches", case.id, None)
         self.put(case)

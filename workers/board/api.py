@@ -149,7 +149,7 @@ class Api:
         names = [name for name in names if query.entity.casefold() in name.casefold()]
         charts = [
             {"entity": name, "windows": reputation.series(name, _CHART_WINDOWS, query.back)}
-            for name in sorted(names[:_MOST_CHARTS])
+            for name in names[:_MOST_CHARTS]
         ]
         about = {"total": len(names), "window_s": reputation.window_s}
         return answer(about | {"alerts": alerts, "charts": charts})

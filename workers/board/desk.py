@@ -62,7 +62,7 @@ class Desk:
         self._match_feed = MatchFeed(self.triage)
         self._deletions = RecentDeletions()
         self._turn = asyncio.Lock()
-        self._complained = -np.inf
+        self._complained = self._expired = -np.inf
         # Whether this process holds the state. If not, what is in memory may be out of date.
         self.open = False
 
@@ -135,18 +135,24 @@ class Desk:
 
     async def tend(self) -> NoReturn:
         """Publishes matches, expires what is old and sets the gauges."""
-        expired = -np.inf
         while True:
-            async with self._turn:
-                if self.open:
-                    changes, now = Changes(), time.time()
-                    if now - expired > _EXPIRY_INTERVAL_S:
-                        self.triage.expire((expired := now) - self._keep_s, changes)
-                    self._match_feed.advance(now, _MATCHING_S, changes)
-                    await self._save(changes)
-                    self._set_gauges(now)
+            # A long restore holds the turn, and must not pass for a stall.
+            if self.open:
+                await self._tend_once()
             self.health.turned()
             await asyncio.sleep(_TEND_INTERVAL_S)
+
+    async def _tend_once(self) -> None:
+        async with self._turn:
+            if not self.open:
+                return
+            changes, now = Changes(), time.time()
+            if now - self._expired > _EXPIRY_INTERVAL_S:
+                self._expired = now
+                self.triage.expire(now - self._keep_s, changes)
+            self._match_feed.advance(now, _MATCHING_S, changes)
+            await self._save(changes)
+            self._set_gauges(now)
 
     def _take_record(self, value: bytes | None, now: float, changes: Changes) -> str:
         try:

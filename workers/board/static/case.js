@@ -87,11 +87,11 @@ function button(name, text, key, onclick, extra = {}) {
 }
 
 function actions() {
-  const step = (action, text, key, extra) => button(action, text, key, () => act(action), extra);
+  // The second click of a double click would undo the first.
+  const step = (action, text, key, extra) => button(action, text, key, ({ detail: clicks }) => clicks < 2 && act(action), extra);
   const primary = { class: "primary" };
   if (!isActive(item)) return [step("reopen", "Reopen", "o")];
   const mine = item.owner === responder();
-  // The first button keeps its place, so a double click never lands on Resolve.
   return [
     item.status === "open" && step("claim", "Claim", "c", primary),
     item.status === "claimed" && (mine ? step("reopen", "Release", "o") : step("take_over", "Take over")),

@@ -50,11 +50,15 @@ function spellAge(iso) {
 }
 
 const shown = new WeakMap();
+// A node that is replaced between the press and the release gets no click.
+let pressed = null;
+addEventListener("pointerdown", ({ target }) => (pressed = target));
+for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(end, () => (pressed = null));
 
 // Redraws only when the data has changed, and keeps the focus on the control of the same name.
 export function draw(parent, data, build) {
   const print = JSON.stringify(data);
-  if (shown.get(parent) === print) return;
+  if (shown.get(parent) === print || (parent !== pressed && parent.contains(pressed))) return;
   shown.set(parent, print);
   const focused = parent.contains(document.activeElement) && document.activeElement.dataset.name;
   const unfolded = [...parent.querySelectorAll("details[open] summary")].map((n) => n.dataset.name);

@@ -1,0 +1,1 @@
+"""The board: places, matching, spikes and scale."""
