@@ -40,9 +40,17 @@ class Fitness:
     def __init__(self, space: Space, folds: list[tuple[Evidence, Ints]], targets: Floats) -> None:
         self._space, self._folds = space, folds
         self._truth = np.asfortranarray(np.vstack([targets[held_out] for _, held_out in folds]))
+        # Searches that are compared start alike, and some strings of bits mean the same.
+        self._known: dict[tuple[float, ...], float] = {}
 
     def __call__(self, bits: Bools) -> float:
-        weighing, logits = self._space.weighing(bits), []
+        weighing = self._space.weighing(bits)
+        if (key := tuple(weighing.values())) not in self._known:
+            self._known[key] = self._measure(weighing)
+        return self._known[key]
+
+    def _measure(self, weighing: dict[str, float]) -> float:
+        logits = []
         for evidence, held_out in self._folds:
             rows = evidence.rows.weighted(evidence.select(weighing), evidence.weights)
             fit = evidence.svm.fit(rows, _WARM_PASSES, evidence.full)

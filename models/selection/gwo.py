@@ -1,7 +1,6 @@
 """The filter-wrapper: MR, then a binary grey wolf search with a linear SVM as its fitness."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Self
@@ -11,20 +10,16 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools
 from ..errors import InputError
 from ..weighting.contingency import class_columns
-from .evidence import Evidence, family_signals
-from .fitness import Fitness
+from .hunt import Hunt
 from .mr import how_many
 from .searches import SEARCHES
-from .space import Space
-from .trials import Budget, Step, Trials
-
-_FOLDS, _PACK = 3, 8
+from .trials import Budget, Callback
 
 
 class GWOSelector(SelectorMixin, BaseEstimator):
@@ -49,7 +44,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         max_seconds: float | None = None,
         initial_mask: Any = None,
         search: str = "gwo",
-        callback: Callable[[Step], object] | None = None,
+        callback: Callback | None = None,
         n_jobs: int | None = 2,
         random_state: Any = 0,
     ) -> None:
@@ -72,24 +67,14 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         check_consistent_length(X, targets, groups)
         self._check_settings()
         most = how_many("max_features", self.max_features, X.shape[1])
-        given = family_signals(X) | self._deployed(X.shape[1])
-        space = Space(deployed="deployed" in given)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        random = np.random.default_rng(seed)
-        posts = np.arange(X.shape[0])
-        folds = _held_out(posts if groups is None else np.asarray(groups), random)
+        deployed = self._deployed(X.shape[1])
         with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            whole, *parts = pool.map(
-                lambda learnt: Evidence(X, targets, learnt, given, most, seed),
-                [posts, *(np.setdiff1d(posts, fold) for fold in folds)],
-            )
-            fitness = Fitness(space, list(zip(parts, folds, strict=True)), targets)
+            hunt = Hunt(X, targets, groups, most, pool, self.random_state, deployed)
             budget = Budget(self.max_evaluations, self.max_seconds, started)
-            trials = Trials(fitness, budget, pool, self.callback)
-            SEARCHES[self.search](space.pack(_PACK, random), trials, random)
-        self.history_, self.fitness_ = trials.history, trials.history[-1].best
-        self.signal_weights_ = space.weighing(trials.leaders(1)[0])
-        self.support_ = np.isin(np.arange(X.shape[1]), whole.select(self.signal_weights_))
+            catch = hunt.run(self.search, budget, self.callback)
+        self.support_ = np.isin(np.arange(X.shape[1]), catch.selected)
+        self.history_, self.fitness_ = catch.history, catch.history[-1].best
+        self.signal_weights_ = catch.weighing
         return self
 
     def _check_settings(self) -> None:
@@ -100,13 +85,13 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         if self.max_seconds is not None and not self.max_seconds > 0:
             raise InputError(f"max_seconds must be above 0, not {self.max_seconds!r}")
 
-    def _deployed(self, total: int) -> dict[str, Bools]:
+    def _deployed(self, total: int) -> Bools | None:
         if self.initial_mask is None:
-            return {}
+            return None
         mask = np.asarray(self.initial_mask)
         if mask.shape != (total,) or mask.dtype != bool:
             raise InputError(f"initial_mask must hold true or false for each of {total} columns")
-        return {"deployed": mask}
+        return mask
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -120,11 +105,3 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = tags.target_tags.required = True
         return tags
-
-
-def _held_out(groups: Any, random: np.random.Generator) -> list[Ints]:
-    names, numbers = np.unique(groups, return_inverse=True)
-    if len(names) < 2:
-        raise InputError("the search needs posts from at least two groups of near-duplicates")
-    fold_of = random.permutation(len(names))[numbers] % _FOLDS
-    return [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]

@@ -48,7 +48,7 @@ def particle_swarm(pack: Bools, trials: Trials, random: Generator) -> None:
 
 
 def bat(pack: Bools, trials: Trials, random: Generator) -> None:
-    """Mirjalili, Mirjalili and Yang's binary form: a bit's speed is its chance of flipping."""
+    """A bit's speed is its chance of flipping, and some bats fly near the best one instead."""
     size = len(pack)
     pack, fitness = pack.copy(), trials.score(pack)
     velocity, loudness = np.zeros(pack.shape), np.full(size, 0.9)

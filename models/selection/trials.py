@@ -23,11 +23,14 @@ class Step(NamedTuple):
     best: float
 
 
+Callback = Callable[[Step], object]
+
+
 class Budget(NamedTuple):
     evaluations: int
-    seconds: float | None
+    seconds: float | None = None
     # By `time.monotonic`. Preparing the folds counts against `seconds`.
-    started: float
+    started: float = 0
 
 
 class Trials:
@@ -38,7 +41,7 @@ class Trials:
         fitness: Callable[[Bools], float],
         budget: Budget,
         pool: Executor,
-        callback: Callable[[Step], object] | None = None,
+        callback: Callback | None = None,
     ) -> None:
         self._fitness, self._budget, self._pool, self._callback = fitness, budget, pool, callback
         self._known: dict[bytes, float] = {}

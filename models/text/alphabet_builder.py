@@ -52,6 +52,23 @@ _DOMAIN_ENDINGS = ("com", "org", "net", "gov", "edu", "social", "app", "io", "de
 
 @cache
 def build_alphabet(preprocessing: Preprocessing) -> abc.Alphabet:
+    alphabet = _spelling(
+        Preprocessing(
+            preprocessing.emoticons, preprocessing.symbols, lowercase=preprocessing.lowercase
+        )
+    )
+    languages = preprocessing.stop_words
+    stop_words = [_fold(word, alphabet.characters) for word in _stop_words(languages)]
+    switches = [preprocessing.usernames, preprocessing.links, preprocessing.hashtags]
+    return alphabet._replace(
+        stop_words=build_table(_hashes(stop_words)),
+        switches=np.array([*switches, bool(stop_words)], np.uint8),
+    )
+
+
+@cache
+def _spelling(preprocessing: Preprocessing) -> abc.Alphabet:
+    """The costly tables, which depend on only three of the switches."""
     characters = _characters(preprocessing.lowercase).copy()
     meanings = _meanings(preprocessing, characters)
     placeholders = [(name, abc.SYMBOL) for name in abc.PLACEHOLDERS]
@@ -61,8 +78,6 @@ def build_alphabet(preprocessing: Preprocessing) -> abc.Alphabet:
     openers = [ord(text[0]) for text in meanings]
     characters[np.isin(characters & abc.CODE_POINT, openers)] |= abc.OPENS_SEQUENCE
     spellings = [name for name, _ in names]
-    stop_words = [_fold(word, characters) for word in _stop_words(preprocessing.stop_words)]
-    switches = [preprocessing.usernames, preprocessing.links, preprocessing.hashtags]
     return abc.Alphabet(
         characters=characters,
         sequences=build_table(_hashes(sequences), np.array(list(sequences.values()))),
@@ -70,9 +85,9 @@ def build_alphabet(preprocessing: Preprocessing) -> abc.Alphabet:
         name_kinds=np.array([kind for _, kind in names], np.uint8),
         name_bounds=np.cumsum([0, *map(len, spellings)]),
         name_letters=np.array([ord(letter) for name in spellings for letter in name], np.uint32),
-        stop_words=build_table(_hashes(stop_words)),
+        stop_words=np.empty(0, np.uint64),
         domain_endings=build_table(_hashes(_DOMAIN_ENDINGS)),
-        switches=np.array([*switches, bool(stop_words)], np.uint8),
+        switches=np.empty(0, np.uint8),
     )
 
 

@@ -1,11 +1,14 @@
 """The five searches at one budget, beside all the features and MR alone."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from ...models.arrays import Floats
-from ...models.selection.gwo import GWOSelector
-from ...models.selection.mr import MRSelector
+from ...models.selection.hunt import Hunt
+from ...models.selection.mr import MRSelector, how_many
 from ...models.selection.searches import SEARCHES
+from ...models.selection.trials import Budget
 from ...models.text.featuriser import Featuriser
 from .classifiers import FastRecipe
 from .filters import ALL
@@ -27,24 +30,19 @@ def compare_searches(
     X = Featuriser().fit_transform(dataset.texts)
     scores: dict[str, list[Floats]] = {}
     curves: dict[str, list[Floats]] = {name: [] for name in SEARCHES}
-    runs = {UNSEARCHED: ("gwo", 1)} | {name: (name, evaluations) for name in SEARCHES}
     for at, fold in enumerate(task.folds):
         recipe = FastRecipe(X, dataset.targets, fold)
         learnt = recipe.learnt, dataset.targets[fold.learn]
-        selections = {ALL: None, MR: MRSelector(max_features).fit(*learnt).get_support(True)}
-        for done, (name, (search, budget)) in enumerate(runs.items()):
-            task.progress("Searching", (at + done / len(runs)) / len(task.folds))
-            selector = GWOSelector(
-                max_features,
-                max_evaluations=budget,
-                search=search,
-                n_jobs=task.jobs,
-                random_state=task.seed + at,
-            ).fit(*learnt, groups=dataset.groups[fold.learn])
-            selections[name] = selector.get_support(indices=True)
-            if name in curves:
-                best = np.array([step.best for step in selector.history_])
-                curves[name].append(np.pad(best, (0, budget - len(best)), "edge"))
+        most = how_many("max_features", max_features, recipe.X.shape[1])
+        selections = {ALL: None, MR: MRSelector(most).fit(*learnt).get_support(indices=True)}
+        with ThreadPoolExecutor(task.jobs) as pool:
+            hunt = Hunt(*learnt, dataset.groups[fold.learn], most, pool, task.seed + at)
+            selections[UNSEARCHED] = hunt.run("gwo", Budget(1)).selected
+            for done, name in enumerate(SEARCHES):
+                task.progress("Searching", (at + done / len(SEARCHES)) / len(task.folds))
+                selections[name], _, history = hunt.run(name, Budget(evaluations))
+                best = np.array([step.best for step in history])
+                curves[name].append(np.pad(best, (0, evaluations - len(best)), "edge"))
         for name, selected in selections.items():
             scores.setdefault(name, []).append(task.score(fold, recipe.logits(selected)))
     task.progress("Searching", 1)
