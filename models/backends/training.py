@@ -14,6 +14,8 @@ from .settings import BackendSettings
 from .word2vec import is_vector_file
 from .words import lemmatised, stems
 
+Backend = EmbeddingReader | LemmaReader | SecondReader
+
 
 def check_backend(settings: BackendSettings) -> None:
     """Refuse settings that cannot work, before any time is spent."""
@@ -40,7 +42,7 @@ def train_backend(
     schema: Schema,
     seed: int,
     progress: Callable[[float], object],
-) -> EmbeddingReader | LemmaReader | SecondReader:
+) -> Backend:
     """A reader that still needs `calibrate`. `progress` takes the share that is done."""
     check_backend(settings)
     progress(0)

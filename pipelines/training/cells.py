@@ -13,8 +13,8 @@ Cell = str | tuple[str, ...] | None
 
 YES = frozenset({"true", "yes", "y", "1", "sí", "si", "sim", "oui", "да"})
 NO = frozenset({"false", "no", "n", "0", "não", "non", "нет"})
-_BLANK = frozenset({"", "nan", "null", "n/a", "#n/a", "<na>"})
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_BLANK = re.compile(r"|nan|null|n/a|<na>|#(n/a|name\?|div/0!|(value|ref|num|null)!)", re.IGNORECASE)
+_DECIMAL = re.compile(r"-?\d{1,9}(\.\d+)?(E[+-]0\d)|-?\d{1,9}\.0+", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[;|]")
 _QUOTED = re.compile(r"'([^']*)'")
 
@@ -58,6 +58,6 @@ def _name(value: Any) -> str | None:
     name = str(value).lower() if isinstance(value, bool) else str(value).strip()
     if name.startswith("'") and safe_cell(name[1:]) == name:
         name = name[1:]
-    if whole := _WHOLE_NUMBER.fullmatch(name):
-        return whole[1]
-    return None if name.casefold() in _BLANK else name
+    if _DECIMAL.fullmatch(name) and float(name).is_integer():
+        return str(int(float(name)))
+    return None if _BLANK.fullmatch(name) else name

@@ -25,7 +25,7 @@ _ABOUT_THE_POST = re.compile(
     r"location|place|places|city|country|lat|latitude|lon|lng|longitude|geo|"
     r"count|likes|retweets|replies|shares|views|retweet|retweeted|favorited|truncated|"
     r"hashtags|mentions|urls|score|confidence|probability|weight|notes?|comments?|original)"
-    r"|unnamed.*|_.*|"
+    r"|unnamed.*|_.*|.* \(column \d+\)|"
 )
 _POST_FIELDS = {loose(name) for names in USUAL_NAMES.values() for name in names}
 _NOT_A_CLASS = re.compile(r"\d{4}-\d\d-\d\d|\d+[/.]\d+[/.]\d+|-?\d+\.\d|\d{5}|https?://|@\w|\{")

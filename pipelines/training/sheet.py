@@ -43,6 +43,12 @@ class Sheet:
         self._aliases = {pair[0]: pair[-1] for pair in pairs}
         labels = list(self._aliases)
         schema, sources = self._match(labels, schema) if schema else self._infer(labels)
+        for first, *_ in sources.values():
+            if twin := next((c for c in self._columns if c.startswith(f"{first} (column ")), None):
+                self.notes.append(
+                    f"two columns are called {first}, and the first is read; "
+                    f"for the other, give --label '{first}={twin}'"
+                )
         targets = np.full((len(self.posts), schema.width), np.nan, np.float32)
         for head, span in schema:
             if head.name in sources:

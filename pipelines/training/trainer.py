@@ -1,7 +1,7 @@
 """Trains a model on a user's data, and measures it on posts that it did not learn from."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from ...models.arrays import Bools, Floats
-from ...models.backends.settings import credit
-from ...models.backends.training import train_backend
+from ...models.backends.settings import BackendSettings, credit
+from ...models.backends.training import Backend, train_backend
 from ...models.bundle.manifest import Facts
 from ...models.errors import InputError
 from ...models.fast.reader import FastReader
@@ -56,21 +56,12 @@ def train(
     model = Model(fast)
     trials = {"fast": (logits, np.concatenate(list(map(np.flatnonzero, held))))} if held else {}
     if settings.backend:
-        # A backend costs too much to fit twice, so it never learns from its calibration rows.
-        check = folds(learn, 5 if len(learn) < 2000 else 10, settings.seed)[0]
         stage = f"Training the {settings.backend.name} backend"
-        second = train_backend(
-            settings.backend,
-            *_texts_and_targets(learn.take(~check)),
-            learn.schema,
-            settings.seed,
-            lambda share: progress(stage, share),
+        second, check = train_second(
+            learn, settings.backend, settings.seed, lambda share: progress(stage, share)
         )
-        texts, targets = _texts_and_targets(learn.take(check))
-        second.calibrate(texts, targets)
-        second.thresholds = np.where(_unseen(learn), np.float32(1), second.thresholds)
         model = Model(fast, second)
-        trials["accurate"] = second.logits(texts), np.flatnonzero(check)
+        trials["accurate"] = second.logits(learn.take(check).texts), np.flatnonzero(check)
     if exam:
         modes = {"fast": Model(fast)} | ({"accurate": model} if model.second else {})
         scores = {mode: evaluate(each, exam) for mode, each in modes.items()}
@@ -85,6 +76,21 @@ def train(
     return Trained(
         replace(model, facts=_facts(learn, settings, sources, measured_on, scores)), scores
     )
+
+
+def train_second(
+    dataset: Dataset, backend: BackendSettings, seed: int, progress: Callable[[float], object]
+) -> tuple[Backend, Bools]:
+    """A calibrated backend, and the rows that calibrated it.
+
+    It costs too much to fit twice, so it never learns from those rows.
+    """
+    check = folds(dataset, 5 if len(dataset) < 2000 else 10, seed)[0]
+    lesson = _texts_and_targets(dataset.take(~check))
+    second = train_backend(backend, *lesson, dataset.schema, seed, progress)
+    second.calibrate(*_texts_and_targets(dataset.take(check)))
+    second.thresholds = np.where(_unseen(dataset), np.float32(1), second.thresholds)
+    return second, check
 
 
 def _calibration_folds(dataset: Dataset, settings: Settings) -> list[Bools]:

@@ -10,6 +10,7 @@ from ..options import Seed, TextField, split_names
 from .building import with_groups
 from .progress import show_progress
 from .terminal import printable
+from .train import BackendOptions
 
 if TYPE_CHECKING:
     from ...pipelines.studies.results import Results
@@ -155,3 +156,21 @@ def features(
     from ...pipelines.studies.features import study_features
 
     options.run(lambda task: study_features(task, tagger))
+
+
+@study.command()
+@with_groups
+def backends(
+    options: StudyOptions,
+    shared: BackendOptions,
+    backend: Annotated[
+        list[str] | None,
+        Option(help="embedding, cnn, lstm, encoder or fasttext.", show_default="all five"),
+    ] = None,
+    runs: Annotated[int, Option(help="How many of the folds to run.", min=1)] = 3,
+) -> None:
+    """Compare the backends and fastText with the fast reader, for score and speed."""
+    from ...pipelines.studies.backends import study_backends
+
+    settings = shared.settings("embedding")
+    options.run(lambda task: study_backends(task, split_names(backend), settings, runs))
