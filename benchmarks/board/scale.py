@@ -7,6 +7,7 @@ import re
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
@@ -31,9 +32,15 @@ QUERIES = {
     "the first page": "cases",
     "a page far down": "cases?offset=90000",
     "by resource": "cases?resource=water",
-    "by place": "cases?place=chennai",
-    "by text": "cases?text=need+water",
+    # A search that is repeated costs less, so each round's is new.
+    "by place": "cases?place={word}",
+    "by text": "cases?text={word}+{word}s",
 }
+WORDS = cycle(
+    """chennai water food nepal houston tent blanket boat kerala medicine haiti shelter rice milk
+    texas clothe doctor volunteer road family supply rescue school truck florida packet blood
+    power diaper camp""".split()  # noqa: SIM905
+)
 _TIMEOUT_S = 600
 
 
@@ -102,10 +109,10 @@ class Board:
     def timings_ms(self, rounds: int) -> dict[str, list[float]]:
         case = f"cases/{self.ask('cases')['cases'][0]['id']}"
         claim = {"action": "take_over", "responder": "benchmark"}
-        asks = {name: (path,) for name, path in QUERIES.items()}
-        asks |= {"a case with its matches": (case,), "a claim, saved": (case, claim)}
-        timings = {name: [] for name in asks}
+        timings = defaultdict(list)
         for _ in range(rounds):
+            asks = {name: (path.format(word=next(WORDS)),) for name, path in QUERIES.items()}
+            asks |= {"a case with its matches": (case,), "a claim, saved": (case, claim)}
             for name, ask in asks.items():
                 started = time.perf_counter()
                 self.ask(*ask)
@@ -140,6 +147,7 @@ def scale(data: Path, tuning: bool) -> Table:
             process.kill()
         with board.start():
             restart = board.seconds_until(lambda: board.size() == whole, 0.5)
+            restart_work = board.processor_s()
     rows = [
         ["intake from a backlog", f"{(total - first) / took:,.0f} a second"],
         ["the same, by processor time", f"{busy:,.0f} a second"],
@@ -149,6 +157,7 @@ def scale(data: Path, tuning: bool) -> Table:
         [f"behind after {LOADED_S} s of that load", f"{behind:.1f} s"],
         ["peak memory", f"{memory:,.0f} MB"],
         ["from kill -9 until every case is back", f"{restart:.0f} s"],
+        ["the same, by processor time", f"{restart_work:.0f} s"],
     ]
     note = f"{NEEDS:,} open needs and {OFFERS:,} offers, on one core. Medians."
     return Table("Scale", note, ["measure", "result"], rows)

@@ -8,6 +8,7 @@ import numpy as np
 from ...models.labels.schema import AID_VALUES, RESOURCES
 from .cases import Case, Status
 from .places.gazetteer import Standing
+from .searching import TextColumn
 from .wording import plain
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -50,8 +51,7 @@ class Columns:
     def __init__(self) -> None:
         self.slots: dict[str, int] = {}
         self.cases: list[Case] = []
-        self.words: list[str] = []
-        self.places: list[str] = []
+        self.words, self.places = TextColumn(), TextColumn()
         self.offer_changes = 1
         self._free: list[int] = []
         self._arrays = {name: np.zeros(1024, kind) for name, kind in _FIELDS.items()}
@@ -68,8 +68,8 @@ class Columns:
             slot = self.slots[case.id] = self._free.pop() if self._free else self._grow(case)
         labels, handling = case.labels(), case.handling
         self.cases[slot] = case
-        self.words[slot] = case.gist.words if case.gist else ""
-        self.places[slot] = plain("|".join(place.name for place in case.places))
+        self.words.put(slot, case.gist.words if case.gist else "")
+        self.places.put(slot, plain("|".join(place.name for place in case.places)))
         values = (
             # What turned out to be nothing stays where it was first listed.
             AID_VALUES.index(labels.aid)
@@ -93,7 +93,9 @@ class Columns:
 
     def drop(self, case_id: str) -> None:
         slot = self.slots.pop(case_id)
-        self.cases[slot], self.words[slot], self.places[slot] = Case(""), "", ""
+        self.cases[slot] = Case("")
+        self.words.put(slot, "")
+        self.places.put(slot, "")
         self["kind"][slot] = 0
         self._free.append(slot)
         self.offer_changes += 1
@@ -106,6 +108,4 @@ class Columns:
         if len(self.cases) == len(self._arrays["kind"]):
             self._arrays = {name: np.pad(old, (0, len(old))) for name, old in self._arrays.items()}
         self.cases.append(case)
-        self.words.append("")
-        self.places.append("")
         return len(self.cases) - 1

@@ -43,19 +43,17 @@ def select(columns: Columns, query: Query) -> Ints:
     if query.resource:
         RESOURCES.encode(query.resource)
         passing &= (columns["resources"] & resource_bits([query.resource])).astype(bool)
-    slots = np.flatnonzero(passing)
-    if not (query.place or query.text or query.owner):
-        return slots
-    kept, places, words, cases = slots.tolist(), columns.places, columns.words, columns.cases
-    if query.owner:
-        kept = [slot for slot in kept if cases[slot].handling.owner == query.owner]
     if place := plain(query.place).strip():
         # The words count too: no filter may hide a plea because its place was not recognised.
         spelled = " ".join(keys_of(place)) or place
-        kept = [slot for slot in kept if place in places[slot] or spelled in words[slot]]
+        passing &= columns.places.holding(place) | columns.words.holding(spelled)
     for word in keys_of(query.text)[:_MOST_SEARCH_WORDS]:
-        kept = [slot for slot in kept if word in words[slot]]
-    return np.array(kept, np.int64)
+        passing &= columns.words.holding(word)
+    slots = np.flatnonzero(passing)
+    if query.owner:
+        owners = (columns.cases[slot].handling.owner for slot in slots.tolist())
+        return slots[[owner == query.owner for owner in owners]]
+    return slots
 
 
 def ranked(columns: Columns, slots: Ints, order: str, now: float, most: int) -> Ints:

@@ -79,12 +79,12 @@ class Api:
             web.get("/api/reputation/posts", self._posts),
         ]
 
-    def _in_order(self, query: Query, most: int | None) -> tuple[list[Case], int]:
+    def _in_order(self, query: Query, start: int, stop: int | None) -> tuple[list[Case], int]:
         self.desk.check_open()
         columns = self.desk.triage.columns
         slots = select(columns, query)
-        first = ranked(columns, slots, query.order, time.time(), most or len(slots))
-        return [columns.cases[slot] for slot in first.tolist()], len(slots)
+        first = ranked(columns, slots, query.order, time.time(), stop or len(slots))
+        return [columns.cases[slot] for slot in first[start:].tolist()], len(slots)
 
     async def _status(self, request: web.Request) -> web.Response:
         self.desk.check_open()
@@ -96,11 +96,11 @@ class Api:
 
     async def _cases(self, request: web.Request) -> web.Response:
         query = _query(request, Query)
-        cases, total = self._in_order(query, query.offset + query.limit)
-        return answer({"total": total, "cases": list(map(views.preview, cases[query.offset :]))})
+        cases, total = self._in_order(query, query.offset, query.offset + query.limit)
+        return answer({"total": total, "cases": list(map(views.preview, cases))})
 
     async def _export(self, request: web.Request) -> web.StreamResponse:
-        cases, _ = self._in_order(_query(request, Query), None)
+        cases, _ = self._in_order(_query(request, Query), 0, None)
         response = web.StreamResponse()
         response.headers["Content-Type"] = "text/csv; charset=utf-8"
         response.headers["Content-Disposition"] = 'attachment; filename="tocsin-cases.csv"'
@@ -137,7 +137,7 @@ class Api:
         return answer([item for item in found.evidence if item.label in ("aid", "urgent")])
 
     async def _places(self, request: web.Request) -> web.Response:
-        cases, _ = self._in_order(_query(request, Query), _CASES_FOR_PLACES)
+        cases, _ = self._in_order(_query(request, Query), 0, _CASES_FOR_PLACES)
         names = Counter(place.name for case in cases for place in case.places[:_MOST_PLACES])
         return answer([name for name, _ in names.most_common(_MOST_PLACES)])
 

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from aiokafka.partitioner import murmur2
 
-from ...pipelines.triage.changes import Changes, Outlet
+from ...pipelines.triage.changes import FORMAT, Changes, Outlet
 from ..kafka.connection import BrokerError
 from ..kafka.sending import Message, Sender
 from ..kafka.topics import Topic
+
+# Faust's recovery waits to read the changelog's last record, and compaction drops a removal.
+_LAST_ROW = ("end", bytes([FORMAT]))
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ class KafkaJournal:
         await self._deliver(
             (self.outlets[outlet], key, value) for (outlet, key), value in changes.messages.items()
         )
-        await self._deliver((self.changelog, key, row) for key, row in changes.rows.items())
+        rows = list(changes.rows.items())
+        if rows and rows[-1][1] is None:
+            rows.append(_LAST_ROW)
+        await self._deliver((self.changelog, key, row) for key, row in rows)
         for key, row in changes.rows.items():
             if row is None:
                 self.store.pop(key.encode(), None)

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, NoReturn
 
-import faust
 from aiokafka.errors import KafkaError
+from faust.types import TP
 
 from ...models.model import Model
 from ...pipelines.labelling.explanation import explain
@@ -121,7 +121,7 @@ class _Board:
                 for event in events:
                     await stream.ack(event)
 
-        self.app.agent(self.app.topic(self._inputs[feed]), name=feed)(read)
+        self.app.agent(self.app.topic(self._inputs[feed], allow_empty=True), name=feed)(read)
 
     async def _hold_journal(self) -> None:
         async with open_sender(self._connection, "none") as sender:
@@ -132,7 +132,7 @@ class _Board:
     async def _write(self, changes: Changes) -> None:
         await (await self._journal).write(changes)
 
-    async def _revoked(self, app: faust.App, revoked: object, **signal: object) -> None:
+    async def _revoked(self, *signalled: Any, **details: Any) -> None:
         await self.desk.close()
         self._health.obstacle = "loading its cases"
 
@@ -169,7 +169,7 @@ class _Board:
     async def _measure_lag(self) -> None:
         consumer = self.app.consumer
         for feed, topic in self._inputs.items():
-            place = faust.types.TP(topic, 0)
+            place = TP(topic, 0)
             end = (await asyncio.shield(consumer.highwaters(place)))[place]
             done = self._next_offsets.get(feed) or await asyncio.shield(consumer.position(place))
             self.desk.metrics.lag.labels(feed).set(max(end - (done or 0), 0))

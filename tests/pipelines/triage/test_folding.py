@@ -3,7 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.boards import need
 
-PLEA = "Six of us stuck on the roof in Rockport, call 361-555-0142, send a boat before the water gets higher"
+PLEA = (
+    "Six of us stuck on the roof in Rockport, call 361-555-0142, "
+    "send a boat before the water gets higher"
+)
 
 
 @pytest.mark.parametrize(

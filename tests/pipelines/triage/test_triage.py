@@ -45,6 +45,8 @@ def test_filters(board):
     assert board.queue(resource="water") == board.queue(place="BOGOTA") == ["1"]
     assert board.queue(place="xantho") == board.queue(text="TENT need") == ["2"]
     assert board.queue(kind="offer") == ["3"]
+    board.act("2", "claim")
+    assert (board.queue(owner="North desk"), board.queue(owner="x", text="gold")) == (["2"], [])
     with pytest.raises(InputError, match="resources cannot be"):
         board.queue(resource="gold")
 
