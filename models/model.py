@@ -28,7 +28,8 @@ class Model:
     facts: Facts = field(default_factory=Facts)
     # A hash of the saved files.
     version: str = "unsaved"
-    # What feedback adds to the second reader's logits, as coefficients of the fast reader's terms.
+    # What feedback adds to the second reader's logits: a row for each of the fast reader's terms,
+    # and a last one for the bias.
     shift: Floats | None = field(default=None, repr=False, compare=False)
     # The model that this is an online update of, and that update.
     online: "tuple[Model, Update] | None" = field(default=None, repr=False, compare=False)

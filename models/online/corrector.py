@@ -15,9 +15,6 @@ from ..text.terms import FAMILY_WORTH, PAIR_FAMILY
 from .space import class_centres, read_both, single_columns, telling_part, trust
 from .update import Update, new_term_weight
 
-# A post's logit moves by this times the error that is left after the move. So a confident mistake
-# moves about as far as the boundary, and a doubtful one a little way past it.
-_STIFFNESS = 12.0
 # A smaller move is not worth its memory.
 _LEAST_MOVE = 0.1
 _MOST_NEW_TERMS = 60_000
@@ -90,15 +87,16 @@ class Corrector:
             shifts[place] += regression.predict_one(example.values)
         return probabilities(example.logits + shifts * example.trust, self.model.schema)
 
-    def moves(self, scores: Floats, targets: Floats) -> Floats:
-        """How far a correction should move each of the post's logits."""
+    def moves(self, scores: Floats, targets: Floats, force: float) -> Floats:
+        """How far a correction should move each of the post's logits: `force` times the error
+        that is left after the move, so that it never overshoots."""
         known = ~np.isnan(targets)
         sign = np.where(targets == 1, 1.0, -1.0)
         error = np.clip(np.abs(np.where(known, targets, 0) - scores), 1e-7, 1 - 1e-7)
-        wrong_by, low, high = np.log(error / (1 - error)), 0 * error, _STIFFNESS * error
+        wrong_by, low, high = np.log(error / (1 - error)), 0 * error, force * error
         for _ in range(10):
             middle = (low + high) / 2
-            short = middle < _STIFFNESS / (1 + np.exp(middle - wrong_by))
+            short = middle < force / (1 + np.exp(middle - wrong_by))
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         return np.where(known & (low >= _LEAST_MOVE), sign * low / self._leverage, 0)
 
@@ -129,6 +127,7 @@ class Corrector:
             columns=np.array(columns, np.int64),
             fast=stored[0],
             second=stored[1] if self.model.second else stored[0, :0],
+            bias=np.zeros((2, len(columns)), np.float32),
         )
 
     def _places(self, counts: TermCounts) -> np.ndarray:

@@ -28,8 +28,9 @@ from .update import Update, new_term_weight
 
 _FEWEST_POSTS = 2
 _MOST_TERMS, _KEPT_SHARE = 30_000, 0.5
-# The inverse of the ridge penalty, and how much the centres and the rehearsed posts count.
-_C, _CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 15.0, 1000.0, 0.2
+# The inverse of each reader's ridge penalty. The second has more to lose on other events.
+_C = (20.0, 8.0)
+_CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 1000.0, 0.1
 _ITERATIONS = 60
 
 
@@ -41,9 +42,9 @@ class Refit(NamedTuple):
     counts: Contingency
     selected: int
 
-    def settled(self, shares: Floats) -> Model:
-        """A model in its own right, with these shares of the update's columns."""
-        model = self.base.updated(self.update.scaled(shares))
+    def settled(self, update: Update) -> Model:
+        """A model in its own right, from what the guards left of the update."""
+        model = self.base.updated(update)
         order = np.argsort(np.concatenate([self.base.fast.linear.terms, self.update.terms]))
         counts = pack_counts(Contingency(*(count[:, order] for count in self.counts)))
         return replace(model, fast=replace(model.fast, class_counts=counts), online=None)
@@ -101,10 +102,12 @@ def refit(
             effect[free, columns] = weights * scales[:, None]
     effects = effects[:, :, taught]
     second = effects[1] if model.second else effects[0, :0]
-    added = counted.hashes[new], counted.families[new]
-    return Refit(
-        model, Update(*added, np.flatnonzero(taught), effects[0], second), counts, len(free)
+    added, bias = (
+        (counted.hashes[new], counted.families[new]),
+        np.zeros((2, taught.sum()), np.float32),
     )
+    update = Update(*added, np.flatnonzero(taught), effects[0], second, bias)
+    return Refit(model, update, counts, len(free))
 
 
 def _select(
@@ -168,10 +171,12 @@ def _fit(
             loss, scores = (np.logaddexp(0, logits) - truth * logits).sum(), expit(logits)
         moved, along = rehearsed.values @ weights, centres.T @ weights
         penalty = (
-            flat @ flat / _C + (stiffness * moved**2).sum() + _CENTRE_WEIGHT * (along**2).sum()
+            flat @ flat / _C[reader]
+            + (stiffness * moved**2).sum()
+            + _CENTRE_WEIGHT * (along**2).sum()
         )
         gradient = values.T @ (trusts * (scores - truth)) + rehearsed.values.T @ (stiffness * moved)
-        gradient += weights / _C + centres @ (_CENTRE_WEIGHT * along)
+        gradient += weights / _C[reader] + centres @ (_CENTRE_WEIGHT * along)
         return float(loss + penalty / 2), gradient.ravel()
 
     start, options = np.zeros(np.prod(shape)), {"maxiter": _ITERATIONS}

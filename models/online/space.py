@@ -50,7 +50,7 @@ def telling_part(reader: FastReader, text: str) -> str:
 def class_centres(reader: FastReader) -> Floats:
     """The average training post of each class, by term and column, on the scale of an `Update`.
 
-    A change at right angles to it leaves that class's old posts where they were, on average.
+    A change at right angles to them leaves each class's old posts where they were, on average.
     """
     linear = reader.linear
     counts = unpack_counts(reader.class_counts, reader.schema.width, len(linear.terms))

@@ -26,13 +26,16 @@ class Update(NamedTuple):
     columns: Ints
     fast: Floats
     second: Floats
+    # Added to every post's logits, with a row for each reader.
+    bias: Floats
 
     def scaled(self, shares: Floats) -> "Update":
         """With a share of each column, from one share for each of the schema's."""
         kept = shares[self.columns] > 0
         by = shares[self.columns[kept]].astype(self.fast.dtype)
         fast, second = self.fast[:, kept] * by, self.second[:, kept] * by
-        return self._replace(columns=self.columns[kept], fast=fast, second=second)
+        bias = self.bias[:, kept] * by
+        return Update(self.terms, self.families, self.columns[kept], fast, second, bias)
 
     def packed(self) -> bytes:
         """The file that `load` reads."""
@@ -51,8 +54,8 @@ class Update(NamedTuple):
             and update.terms.dtype == np.uint64
             and update.families.shape == update.terms.shape
             and np.isin(update.columns, np.arange(reader.schema.width)).all()
-            and np.isfinite(update.fast).all()
-            and np.isfinite(update.second).all()
+            and update.bias.shape == (2, width)
+            and all(np.isfinite(array).all() for array in update)
         ):
             raise ValueError("the update does not fit the weights")
         return update
@@ -83,14 +86,19 @@ def fold(
             grown[:, update.columns] += change / weights[:, None]
         return grown[order]
 
+    bias = np.zeros((2, reader.schema.width), np.float32)
+    bias[:, update.columns] = update.bias
     linear = linear._replace(
         terms=terms[order],
         families=np.concatenate([linear.families, update.families])[order],
         sw_weights=weights[order],
         coefficients=corrected(linear.coefficients, update.fast),
+        bias=linear.bias + bias[0],
     )
-    if shift is not None or update.second.size:
-        shift = corrected(shift, update.second)
+    if shift is not None:
+        shift = np.vstack([corrected(shift[:-1], update.second), shift[-1] + bias[1]])
+    elif update.second.size:
+        shift = np.vstack([corrected(None, update.second), bias[1]])
     # The counts were in the order of the old terms.
     grown = replace(reader, linear=linear, candidates=reader.candidates + added, class_counts=b"")
     return grown, shift
@@ -98,8 +106,7 @@ def fold(
 
 def shift_reader(reader: FastReader, shift: Floats) -> FastReader:
     """Scores a post by the shift alone, which is even odds where feedback has nothing to say."""
-    bias = np.zeros_like(reader.linear.bias)
-    return replace(reader, linear=reader.linear._replace(coefficients=shift, bias=bias))
+    return replace(reader, linear=reader.linear._replace(coefficients=shift[:-1], bias=shift[-1]))
 
 
 def shifted(scores: Floats, by: Floats, schema: Schema) -> Floats:
@@ -118,7 +125,7 @@ def save_shift(shift: Floats, path: Path) -> None:
 
 
 def load_shift(path: Path, reader: FastReader) -> Floats:
-    shift = np.zeros_like(reader.linear.coefficients)
+    shift = np.zeros((len(reader.linear.terms) + 1, reader.schema.width), np.float32)
     with np.load(path) as arrays:
         shift[:, arrays["columns"]] = arrays["coefficients"]
     if not np.isfinite(shift).all():

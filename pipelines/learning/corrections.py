@@ -1,7 +1,7 @@
-"""A row of feedback, and which rows each kind of learning may use."""
+"""A row of feedback, and which rows a refresh may not train on."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
@@ -12,7 +12,6 @@ from ...models.errors import InputError
 from ...models.labels.schema import Head, Schema
 from ..reading import limits
 from ..reading.post import Unreadable
-from ..store.records import Deployment
 from ..training.corpus import overlap_key
 from ..training.dataset import Dataset
 
@@ -91,16 +90,6 @@ def corrections_in(dataset: Dataset) -> list[Correction]:
 def is_held_out(text: str) -> bool:
     """Whether no refresh may train on this post. It goes by the words, so retweets go together."""
     return int.from_bytes(_digest(overlap_key(text))) % _HELD_OUT_ONE_IN == 0
-
-
-def unrefreshed(arrivals: Iterable[Arrival], deployment: Deployment) -> list[Correction]:
-    """Those that the deployment's base has not learnt, and so are for its online update."""
-    return [
-        each.correction
-        for each in arrivals
-        if each.at >= deployment.feedback_since
-        and (each.at > deployment.refreshed_until or is_held_out(each.correction.text))
-    ]
 
 
 def _value(head: Head, classes: list[str]) -> Any:

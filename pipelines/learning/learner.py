@@ -12,11 +12,17 @@ from ...models.model import Model
 from ...models.online.corrector import Corrector, Example
 from ...models.online.remembering import forgetting, remembering
 from ...models.online.update import Update
-from .corrections import Correction, read_correction
+from ..store.records import Deployment
+from .corrections import Arrival, Correction, is_held_out, read_correction
 from .reference import Reference
 from .scrutiny import Scrutiny
 
 _POSTS_AT_ONCE = 250
+# The first force takes even a confident mistake to the boundary. The side effects of such moves
+# add up, so the force falls as the lessons grow, to about half after 600 of them.
+_FIRST_FORCE, _LEAST_FORCE, _FORCE_LESSONS = 12.0, 4.0, 200
+# For corrections like those that a refresh has just learnt from.
+_GENTLE_FORCE = 1.5
 
 
 class Scored(NamedTuple):
@@ -57,7 +63,7 @@ class Learner:
         self._lessons: dict[str, _Lesson] = {}
         self._scrutinies = {head.name: Scrutiny(head) for head in model.schema.heads}
         self._discarded: dict[str, set[str]] = {name: set() for name in self._scrutinies}
-        self._taught = 0
+        self._taught = self._forceful = 0
 
     def teach(self, rows: Iterable[Mapping[str, Any]]) -> Model:
         """Learn rows of `id`, `text` and labels, and return the model with all that the guards
@@ -66,7 +72,19 @@ class Learner:
         version = f"{self.base.version}+{self._taught}"
         return forgetting(self.base).updated(self.propose().update, version)
 
-    def learn(self, corrections: Iterable[Correction]) -> int:
+    def catch_up(self, arrivals: Iterable[Arrival], deployment: Deployment) -> int:
+        """Learn those that the deployment's base has not. Returns how many were news."""
+        held_out, fresh = [], []
+        for each in arrivals:
+            if each.at < deployment.feedback_since:
+                continue
+            if each.at > deployment.refreshed_until:
+                fresh.append(each.correction)
+            elif is_held_out(each.correction.text):
+                held_out.append(each.correction)
+        return self.learn(held_out, gently=True) + self.learn(fresh)
+
+    def learn(self, corrections: Iterable[Correction], gently: bool = False) -> int:
         """Returns how many of them were news."""
         latest: dict[str, Correction] = {}
         for correction in corrections:
@@ -78,7 +96,7 @@ class Learner:
             if new != self._learnt(new.id) and (new.labels or new.id in self._lessons)
         ]
         for start in range(0, len(news), _POSTS_AT_ONCE):
-            self._learn(news[start : start + _POSTS_AT_ONCE])
+            self._learn(news[start : start + _POSTS_AT_ONCE], gently)
         return len(news)
 
     def doubted(self) -> dict[str, set[str]]:
@@ -103,15 +121,14 @@ class Learner:
         for example, moves in zip(examples, suspects.values(), strict=True):
             self._corrector.move(example, moves)
         update = update.scaled(self._taught_columns(suspects))
-        shares, figures = self._reference.restrain(self.base, update)
+        update, shares, figures = self._reference.restrain(self.base, update)
         withheld = dict.fromkeys(doubted, "its latest corrections look careless")
-        for head, columns in self.base.schema:
-            taught = np.isin(update.columns, np.arange(len(shares))[columns]).any()
-            if taught and (share := shares[columns.start]) < 1:
-                withheld[head.name] = f"cut to {share:.0%}, or it falls back on the reference set"
-        return Proposal(update.scaled(shares), withheld, figures)
+        for name, share in shares.items():
+            if share < 1:
+                withheld[name] = f"cut to {share:.0%}, or it falls back on the reference set"
+        return Proposal(update, withheld, figures)
 
-    def _learn(self, corrections: list[Correction]) -> None:
+    def _learn(self, corrections: list[Correction], gently: bool) -> None:
         schema, corrector = self.base.schema, self._corrector
         replaced = [each.id for each in corrections if each.id in self._lessons]
         for post, example in zip(replaced, self._examples_of(replaced), strict=True):
@@ -129,7 +146,7 @@ class Learner:
             corrections, examples, targets, unchanged, strict=True
         ):
             scored.append(scores := corrector.score(example))
-            corrector.move(example, moves := corrector.moves(scores, truth))
+            corrector.move(example, moves := corrector.moves(scores, truth, self._force(gently)))
             self._lessons[correction.id] = _Lesson(correction, moves.astype(np.float32))
             for head, at in schema:
                 if not np.isnan(truth[at.start]):
@@ -139,6 +156,12 @@ class Learner:
         self._discard([(post, name) for post, name in expired if post in self._lessons])
         familiarity = np.array([each.familiarity for each in examples], np.float32)
         self.on_scored(Scored(targets, np.array(scored), familiarity))
+
+    def _force(self, gently: bool) -> float:
+        if gently:
+            return _GENTLE_FORCE
+        self._forceful += 1
+        return max(_LEAST_FORCE, _FIRST_FORCE / (1 + self._forceful / _FORCE_LESSONS) ** 0.5)
 
     def _discard(self, labels: list[tuple[str, str]]) -> None:
         examples = self._examples_of(post for post, _ in labels)

@@ -18,7 +18,7 @@ from ..store.records import Conflict, Decision, Deployment
 from ..store.store import Store
 from ..training.dataset import load_dataset
 from .contest import contest
-from .corrections import Arrival, Correction, corrections_in, is_held_out, unrefreshed
+from .corrections import Arrival, Correction, corrections_in, is_held_out
 from .learner import Learner
 from .reference import Reference, written_posts
 
@@ -80,12 +80,12 @@ def challenge(
     )
     taught = list(texts[~held]), targets[~held]
     fitted = refit(origin, *taught, written_posts()[1], champion.fast.linear.terms, search)
-    shares, changes = settings.reference_for(origin).restrain(fitted.base, fitted.update)
+    update, _, changes = settings.reference_for(origin).restrain(fitted.base, fitted.update)
     decision = structs.replace(decision, reference=changes)
-    if not shares.any():
+    if not update.columns.size:
         why = "the challenger falls back on the reference set"
         return Challenge(None, structs.replace(decision, reason=why))
-    challenger = fitted.settled(shares)
+    challenger = fitted.settled(update)
     result = contest(champion, challenger, list(texts[held]), targets[held])
     decision = structs.replace(decision, reason=result.reason, held_out=result.figures)
     if not result.won:
@@ -126,7 +126,9 @@ def refresh_from_feedback(
         base = remembering(store.versions.load(current.base, "accurate", loaded).model, origin)
         # What is deployed has learnt the held-out corrections too, so it is made again without.
         learner = Learner(base, settings.reference_for(origin))
-        learner.learn(each for each in unrefreshed(arrivals, current) if not is_held_out(each.text))
+        learner.catch_up(
+            (each for each in arrivals if not is_held_out(each.correction.text)), current
+        )
         champion = base.updated(learner.propose().update, current.version)
         fitting = (
             each.correction.fitting(origin.schema)

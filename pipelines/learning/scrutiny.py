@@ -11,12 +11,13 @@ from ...models.labels.schema import Head
 WINDOW = 400
 # The model is sure of an answer with this probability.
 _SURE = 0.95
-_FEWEST_EACH_WAY = 3
+_FEWEST_EACH_WAY = 5
 # Doubt begins when this share of sure answers is contradicted, and ends below the second.
 _SUSPECT_SHARE, _CLEAR_SHARE = 0.15, 0.08
 # Above this, the feedback is a choice of the model's mistakes and no sample of its answers.
 _MISTAKES_ONLY_SHARE = 0.8
-_FORESEEN_AUC, _FORESEEN_Z = 0.7, 2.5
+# Contradictions were foreseen if their AUC is this many errors above chance, within these bounds.
+_FORESEEN_Z, _FORESEEN_AUC = 2.5, (0.7, 0.85)
 
 
 class Sighting(NamedTuple):
@@ -78,4 +79,4 @@ class Scrutiny:
         # Mann and Whitney's test: did the learner already think less of those that were wrong?
         auc = (1 + np.sign(foreseen[~wrong] - foreseen[wrong, None]).mean()) / 2
         error = np.sqrt((count + 1) / (12 * against * (count - against)))
-        return bool(auc < max(_FORESEEN_AUC, 0.5 + _FORESEEN_Z * error))
+        return bool(auc < np.clip(0.5 + _FORESEEN_Z * error, *_FORESEEN_AUC))

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ...models.model import Model
+from ...models.online.corrector import Corrector
 from ...models.online.remembering import remembering
 from ..store.records import Conflict, Decision, Deployment
 from ..store.store import Store
 from ..store.versions import Loaded
-from .corrections import Arrival, Correction, unrefreshed
+from .corrections import Arrival
 from .learner import Learner
+from .reference import Reference
 from .refresh import RefreshSettings
 from .watching import Watch
 
@@ -30,7 +33,7 @@ class Steward:
     def __init__(self, store: Store, settings: RefreshSettings, first: Path | None = None) -> None:
         self._store, self._settings, self._first = store, settings, first
         self._inbox: deque[Arrival] = deque()
-        self._pending: deque[Correction] = deque()
+        self._pending: deque[Arrival] = deque()
         self._origin: Loaded | None = None
         self._proposed_at = 0.0
         # By post, oldest first.
@@ -62,7 +65,8 @@ class Steward:
         self._changed |= self.current.held and not current.held and bool(self.arrivals)
         self.current = current
         count = min(len(self._pending), _CORRECTIONS_A_STEP)
-        self._changed |= self.learner.learn([self._pending.popleft() for _ in range(count)]) > 0
+        taken = [self._pending.popleft() for _ in range(count)]
+        self._changed |= self.learner.catch_up(taken, current) > 0
         if self._relearning:
             # Half of it would be a step back from what is deployed, and its drift is old news.
             self.watch.drifts.discard("errors")
@@ -89,21 +93,22 @@ class Steward:
             arrival = self._inbox.popleft()
             self.arrivals.pop(arrival.correction.id, None)
             self.arrivals[arrival.correction.id] = arrival
-            self._pending += unrefreshed([arrival], self.current)
+            self._pending.append(arrival)
         while len(self.arrivals) > MOST_CORRECTIONS:
             del self.arrivals[next(iter(self.arrivals))]
 
     def _rebase(self, current: Deployment) -> None:
         versions = self._store.versions
         if not self._origin or self._origin.model.version != current.origin:
-            loaded = versions.load(current.origin)
+            loaded = versions.load(current.origin, "accurate", self._origin)
             origin = remembering(loaded.model)
             self._reference = self._settings.reference_for(origin)
+            _warm_up(origin, self._reference)
             self._origin, self.watch = Loaded(loaded.manifest, origin), Watch(origin)
         self._base = versions.load(current.base, "accurate", self._origin)
         self.learner = Learner(self._base.model, self._reference, self.watch.see_corrections)
         self.current, self.withheld = current, {}
-        self._pending = deque(unrefreshed(self.arrivals.values(), current))
+        self._pending = deque(self.arrivals.values())
         self._changed, self._relearning = False, bool(self._pending)
 
     def _deploy(self) -> Decision | None:
@@ -135,6 +140,12 @@ class Steward:
             version=version if deployed else None,
             reference=reference,
         )
+
+
+def _warm_up(origin: Model, reference: Reference) -> None:
+    """Compiles, and reads the reference set, so that the first correction need not wait."""
+    Corrector(origin).examples(["We need water"])
+    reference.changes(origin, origin.schema.heads)
 
 
 def _ground(deployment: Deployment) -> tuple[str, str, float, float]:

@@ -15,12 +15,16 @@ from fsspec.implementations.local import LocalFileSystem
 from ...models.errors import TocsinError
 from .records import StoreError
 
+DRAFT_PREFIX = ".tocsin-draft-"
+
 
 class Files:
     """Each write is atomic. A missing file raises FileNotFoundError, and any other failure
     `StoreError`."""
 
     def __init__(self, url: str) -> None:
+        if not url.strip():
+            raise StoreError("a store needs a folder or a URL")
         self.name = _without_secrets(url)
         with self._explained("open"):
             filesystem, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
@@ -73,7 +77,7 @@ def _write_locally(path: Path, content: bytes, exclusive: bool) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except FileExistsError as error:
         raise NotADirectoryError(f"{error.filename} is not a folder") from error
-    with NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+    with NamedTemporaryFile(dir=path.parent, prefix=DRAFT_PREFIX) as draft:
         draft.write(content)
         draft.flush()
         os.fsync(draft.fileno())

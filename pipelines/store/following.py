@@ -16,9 +16,9 @@ from .versions import Loaded
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.5
+_POLL_S = 1
 # A refused version is tried again after this many polls, in case it was mended.
-_POLLS_BEFORE_RETRY = 10
+_POLLS_BEFORE_RETRY = 5
 _PROBES = ["We need water", ""]
 
 

@@ -1,11 +1,12 @@
 """Keeps a store's size bounded."""
 
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 
 from ...models.errors import ModelError
-from .files import Files
+from .files import DRAFT_PREFIX, Files
 from .records import Deployment, StoreError
 from .versions import CONTENTS, VERSIONS, Versions
 
@@ -13,6 +14,8 @@ DEPLOYMENTS, DECISIONS = "deployments", "decisions"
 KEPT_ONLINE, KEPT_OTHERS, KEPT_DECISIONS = 5, 10, 100
 # Until it is this old, a file that nothing refers to may be another writer's work in progress.
 ABANDONED_S = 600
+# A store may be given a folder that holds other things too.
+_OURS = re.compile(rf"[0-9a-f]{{64}}|{re.escape(DRAFT_PREFIX)}.*")
 
 
 def kept_deployments(history: list[Deployment]) -> list[Deployment]:
@@ -43,7 +46,7 @@ def prune_models(
                 used.update(files.names(CONTENTS))
         if not stays:
             files.remove(name)
-    for checksum in set(files.names(CONTENTS)) - used:
+    for checksum in set(filter(_OURS.fullmatch, files.names(CONTENTS))) - used:
         if checksum in freed or _is_abandoned(files, f"{CONTENTS}/{checksum}"):
             files.remove(f"{CONTENTS}/{checksum}")
 
@@ -51,7 +54,9 @@ def prune_models(
 def prune_decisions(files: Files) -> None:
     names = files.names(DECISIONS)
     for kind in ("online", "refresh"):
-        for name in [name for name in names if name.startswith(kind)][:-KEPT_DECISIONS]:
+        for name in [name for name in names if re.fullmatch(rf"{kind}-\d+\.json", name)][
+            :-KEPT_DECISIONS
+        ]:
             files.remove(f"{DECISIONS}/{name}")
 
 

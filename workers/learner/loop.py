@@ -111,6 +111,8 @@ class Loop:
         if (self._refresh and not self._refresh.done()) or steward.busy or steward.current.held:
             return False
         news = steward.latest_at > self._tried_until and steward.corrections >= FEWEST_CORRECTIONS
+        if not news:
+            self._schedule.skip(time.time())
         return news and self._schedule.due(time.time())
 
     async def _run_refresh(self, arrivals: list[Arrival]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import sys
 import threading
 from asyncio.subprocess import PIPE
@@ -31,7 +32,7 @@ async def run_refresh(job: Job) -> Decision:
     """Raises `Conflict` if another is running, and `TocsinError` if it fails."""
     with TemporaryDirectory(prefix="tocsin-refresh-") as scratch:
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__),
+            *(sys.executable, "-P", "-m", __name__, scratch),
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
@@ -56,15 +57,16 @@ async def run_refresh(job: Job) -> Decision:
     raise kind(cause or f"its process ended with status {child.returncode}")
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(scratch: str) -> None:
     os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
 
 
 def _main() -> None:
     os.nice(10)
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=sys.argv[1:], daemon=True).start()
     try:
         decision = refresh_from_feedback(Store(job.store), job.arrivals, job.settings)
     except TocsinError as error:

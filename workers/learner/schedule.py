@@ -13,7 +13,7 @@ _REST_AFTER_RUN_S = 300
 
 
 class Schedule:
-    """A refresh that falls due waits until there is something new to learn."""
+    """With nothing new to learn, a set time is skipped, while a drift waits for feedback."""
 
     def __init__(self, setting: str, now: float) -> None:
         self._setting = setting.strip().lower()
@@ -31,6 +31,10 @@ class Schedule:
 
     def due(self, now: float) -> bool:
         return now >= self._next or (self._drifted and now >= self._last_run + _REST_AFTER_RUN_S)
+
+    def skip(self, now: float) -> None:
+        if now >= self._next:
+            self._next = self._after(now)
 
     def ran(self, at: float) -> None:
         self._last_run, self._drifted, self._next = at, False, self._after(at)
