@@ -68,7 +68,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
         self._check_settings()
         most = how_many("max_features", self.max_features, X.shape[1])
         deployed = self._deployed(X.shape[1])
-        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
+        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs or 1)) as pool:
             hunt = Hunt(X, targets, groups, most, pool, self.random_state, deployed)
             budget = Budget(self.max_evaluations, self.max_seconds, started)
             catch = hunt.run(self.search, budget, self.callback)
@@ -93,7 +93,7 @@ class GWOSelector(SelectorMixin, BaseEstimator):
             raise InputError(f"initial_mask must hold true or false for each of {total} columns")
         return mask
 
-    def _get_support_mask(self) -> Bools:
+    def _get_support_mask(self) -> Any:
         check_is_fitted(self)
         return self.support_
 

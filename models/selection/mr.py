@@ -73,7 +73,7 @@ class MRSelector(SelectorMixin, BaseEstimator):
         self.ranking_ = best_first(self.scores_)
         return self
 
-    def _get_support_mask(self) -> Bools:
+    def _get_support_mask(self) -> Any:
         check_is_fitted(self)
         support = np.zeros(len(self.scores_), bool)
         support[self.ranking_[: self.count_]] = True

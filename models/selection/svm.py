@@ -35,9 +35,10 @@ class Rows(NamedTuple):
         """`apply_weights(X[:, selected], weights[selected])`, in one pass."""
         places = np.full(self.width, -1, np.int32)
         places[selected] = np.arange(len(selected))
-        out = Rows(*map(np.empty_like, (self.bounds, self.terms, self.values)), len(selected))
+        bounds, terms, values = map(np.empty_like, (self.bounds, self.terms, self.values))
+        out = Rows(bounds, terms, values, len(selected))
         end = _select(self, places, weights[selected].astype(np.float32), out)
-        return out._replace(terms=out.terms[:end], values=out.values[:end])
+        return out._replace(terms=terms[:end], values=values[:end])
 
 
 class Fit(NamedTuple):

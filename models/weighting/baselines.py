@@ -37,7 +37,8 @@ def delta_idf(counts: Contingency) -> Floats:
 
 
 def relevance_frequency(counts: Contingency) -> Floats:
-    return np.log2(2 + counts.inside_with / counts.outside_with.clip(1)).max(axis=0)
+    a, _, c, _ = counts.two_sided()
+    return np.log2(2 + a / c.clip(1)).max(axis=0)
 
 
 def chi_squared(counts: Contingency) -> Floats:
@@ -56,7 +57,7 @@ def information_gain(counts: Contingency) -> Floats:
 
 def odds_ratio(counts: Contingency) -> Floats:
     """The logarithm, where it is above zero."""
-    a, b, c, d = counts.smoothed(_SMOOTHING_POSTS)
+    a, b, c, d = counts.two_sided().smoothed(_SMOOTHING_POSTS)
     return np.log(a * d / (b * c)).max(axis=0).clip(0)
 
 
@@ -68,12 +69,11 @@ def conf_weight(counts: Contingency) -> Floats:
         rate = (having + _Z**2 / 2) / posts
         return (rate + side * _Z * np.sqrt(rate * (1 - rate) / posts)).clip(0)
 
-    inside, outside = bound(*counts[:2], -1), bound(*counts[2:], 1)
+    a, b, c, d = counts.two_sided()
+    inside, outside = bound(a, b, -1), bound(c, d, 1)
     return (np.log2((2 * inside / (inside + outside)).clip(1)) ** 2).max(axis=0)
 
 
 def inverse_class_frequency(counts: Contingency) -> Floats:
-    seen = counts.inside_with > 0
-    # A single column stands for two classes: the posts inside it and those outside.
-    seen = np.vstack([seen, counts.outside_with > 0]) if len(seen) == 1 else seen
+    seen = counts.two_sided().inside_with > 0
     return np.log2(1 + len(seen) / seen.sum(axis=0).clip(1))

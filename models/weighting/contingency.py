@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Sparse
+from ..errors import InputError
 
 
 class Contingency(NamedTuple):
@@ -15,6 +16,12 @@ class Contingency(NamedTuple):
     inside_without: Floats
     outside_with: Floats
     outside_without: Floats
+
+    def two_sided(self) -> "Contingency":
+        """A lone column stands for two classes: the posts inside it and those outside."""
+        if len(self.inside_with) > 1:
+            return self
+        return Contingency(*map(np.vstack, zip(self, self[2:] + self[:2], strict=True)))
 
     def smoothed(self, posts: float) -> "Contingency":
         """With `posts` imagined posts that have each term and as many that lack it.
@@ -35,8 +42,11 @@ def presence(X: Any) -> Sparse:
 def class_columns(y: Any) -> Floats:
     """A column of ones and zeros for each class, from class labels or from such a matrix."""
     y = np.asarray(y)
-    if y.ndim == 2 and y.shape[1] > 1:
-        return y.astype(np.float32)
+    if y.ndim == 2:
+        if y.dtype.kind in "biuf" and not ((y < 0) | (y > 1)).any():
+            return y.astype(np.float32)
+        if y.shape[1] > 1:
+            raise InputError("y must be one class a post, or columns of ones, zeros and NaN")
     return (y.reshape(-1, 1) == np.unique(y)).astype(np.float32)
 
 

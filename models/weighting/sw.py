@@ -15,7 +15,7 @@ from .scaling import apply_weights
 
 def sw_weights(counts: Contingency, smoothing: float = 4.0) -> Floats:
     """rarity · sqrt(max over classes of strength · spread), for each term."""
-    a, b, c, d = counts.smoothed(smoothing)
+    a, b, c, d = counts.two_sided().smoothed(smoothing)
     strength = np.log1p((a / (a + b)) / (c / (c + d)))
     spread = 1 + np.sqrt(a / (a + b))
     return (idf(counts) * np.sqrt((strength * spread).max(axis=0))).astype(np.float32)

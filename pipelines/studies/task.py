@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from sklearn.metrics import f1_score
+from sklearn.metrics import precision_recall_fscore_support
 
 from ...models.arrays import Bools, Floats, Ints, Sparse
 from ...models.errors import InputError
@@ -58,7 +58,9 @@ class Task:
             return np.zeros(2)
         # scikit-learn reads one column as two classes, of which the second is meant.
         labels = [1] if truth.shape[1] == 1 else np.flatnonzero(posts)
-        f1 = np.asarray(f1_score(truth, chosen, labels=labels, average=None))
+        f1 = np.asarray(
+            precision_recall_fscore_support(truth, chosen, labels=labels, warn_for=())[2]
+        )
         return 100 * np.array([f1.mean(), np.average(f1, weights=posts[posts > 0])])
 
     def cross_validate(

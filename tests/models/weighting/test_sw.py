@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from tocsin.models import SWTransformer
+from tocsin.models import SWTransformer, TocsinError
 from tocsin.models.weighting import baselines
 from tocsin.models.weighting.contingency import contingency
 from tocsin.models.weighting.sw import sw_weights
@@ -46,6 +46,18 @@ def test_an_unknown_label_leaves_the_post_out_of_that_class_only():
     counts = np.array(contingency(X, columns))
     assert counts[:, 0, 0].tolist() == [3, 0, 0, 3]
     assert counts[:, 1, 0].tolist() == [1, 1, 0, 2]
+
+
+@pytest.mark.parametrize("factor", FACTORS)
+def test_a_lone_column_stays_one_column_and_weighs_like_two_classes(factor):
+    counts = contingency(X, np.array([[1], [1], [1], [0], [0], [np.nan]]))
+    assert counts.inside_with.shape == (1, 3)
+    assert factor(counts) == pytest.approx(factor(contingency(X[:5], Y[:5])))
+
+
+def test_several_columns_of_class_numbers_are_refused():
+    with pytest.raises(TocsinError, match="ones, zeros and NaN"):
+        SWTransformer().fit(X, np.c_[Y, 2 * Y])
 
 
 def test_baselines_agree_with_scikit_learn_and_scipy():
