@@ -38,7 +38,7 @@ def read_row(key: str, row: bytes, kind: type[Row]) -> Row:
     if row[:1] != bytes([FORMAT]):
         raise StateError(
             f"the board's saved row {key!r} has format {int.from_bytes(row[:1])}, and this version "
-            f"reads format {FORMAT}: run the version that wrote it, or start anew with --group"
+            f"reads format {FORMAT}: run the version that wrote it, or set a new --board-group"
         )
     try:
         return msgspec.msgpack.decode(row[1:], type=kind)

@@ -15,7 +15,9 @@ _PASSING_ON = frozenset(
     keys_of(
         """rt mt via cc fw fwd forwarded retweet repost share spread boost update breaking omg
         please pls plz plse kindly help urgent urgently sos asap now immediately emergency
-        anyone someone anybody somebody everyone guys thanks thank the an and this is are word
+        anyone someone anybody somebody everyone guys thanks thank thx you word
+        hi hello friends folks still really very badly desperately quickly just
+        the an and this is are we
         por favor porfa ayuda urgente difundir difundan compartir compartan gracias el la los las
         ajuda ajudem compartilhem svp aidez partagez merci срочно пожалуйста помогите репост
         कृपया मदद"""

@@ -17,6 +17,7 @@ from ...pipelines.triage.actions import Action
 from ...pipelines.triage.cases import Case
 from ...pipelines.triage.queue import Query, Search, ranked, select
 from ...pipelines.triage.times import event_time, spell
+from ...pipelines.triage.wording import keys_of
 from .desk import Desk, Unavailable
 
 Asked = TypeVar("Asked")
@@ -24,7 +25,7 @@ Asked = TypeVar("Asked")
 _SAVE_TIMEOUT_S = 10
 _ROWS_AT_ONCE = 500
 _CASES_FOR_PLACES = 2000
-_MOST_PLACES = 50
+_MOST_PLACES, _MOST_TERMS = 50, 10
 _MOST_CHARTS, _CHART_WINDOWS, _MOST_ALERTS = 12, 48, 20
 _RECENT_ALERT_S = 3600
 
@@ -131,10 +132,19 @@ class Api:
             ) from error
 
     async def _why(self, request: web.Request) -> web.Response:
-        if (lead := self.desk.case(request.match_info["id"]).lead) is None:
-            return answer([])
-        found = await asyncio.to_thread(explain, self._current_model(), lead.text)
-        return answer([item for item in found.evidence if item.label in ("aid", "urgent")])
+        case = self.desk.case(request.match_info["id"])
+        if case.lead is None:
+            return answer({})
+        found = await asyncio.to_thread(explain, self._current_model(), case.lead.text, _MOST_TERMS)
+        # Marks and placeholders, such as full_stop, mean nothing to a responder.
+        written = set(keys_of(case.lead.text))
+        return answer(
+            {
+                item.value: [each for each in item.supporting if written >= set(keys_of(each[0]))]
+                for item in found.evidence
+                if item.label in ("aid", "urgent")
+            }
+        )
 
     async def _places(self, request: web.Request) -> web.Response:
         cases, _ = self._in_order(_query(request, Query), 0, _CASES_FOR_PLACES)

@@ -35,14 +35,15 @@ class BoardSettings:
         str | None, Option(help="The topic of needs and offers.", show_default="LABELS.aid")
     ] = None
     feedback: Annotated[str, Option(help="The topic for corrections.")] = "feedback"
-    group: Annotated[
+    board_group: Annotated[
         str | None,
         Option(
             help="The consumer group, which owns the state.", show_default="tocsin-board-LABELS"
         ),
     ] = None
     places: Annotated[
-        Path | None, Option(help="Local names, a place a line: name,alias,…,latitude,longitude.")
+        Path | None,
+        Option(help="A CSV file of local places: a name, any aliases, and a position if known."),
     ] = None
     window_s: Annotated[int, Option(help="The length of a reputation window.", min=1)] = 300
     keep_days: Annotated[
@@ -57,4 +58,4 @@ class BoardSettings:
 
     @property
     def group_name(self) -> str:
-        return self.group or f"tocsin-board-{self.labels}"
+        return self.board_group or f"tocsin-board-{self.labels}"

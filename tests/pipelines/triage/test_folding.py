@@ -15,6 +15,7 @@ PLEA = (
         PLEA,
         f"RT @someone: {PLEA}",
         f"PLEASE SHARE!! {PLEA.upper()} 🙏 https://example.com/a",
+        f"Hi friends, {PLEA.replace('us stuck', 'us are still stuck')}, thank you",
         f"{PLEA} #flood #RescueNow via @other",
         PLEA.replace("361-555-0142", "(361) 555 0142"),
         f"RT @someone: {PLEA[:-9]}…",

@@ -21,10 +21,12 @@ export const remembered = {
   },
 };
 
-byId("sign-in").querySelector("form").addEventListener("submit", ({ target }) => {
-  remembered.set("token", target.elements.token.value.trim());
-  target.reset();
-});
+byId("sign-in")
+  .querySelector("form")
+  .addEventListener("submit", ({ target }) => {
+    remembered.set("token", target.elements.token.value.trim());
+    target.reset();
+  });
 
 export async function request(path, options = {}) {
   const token = remembered.get("token");

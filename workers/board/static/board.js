@@ -28,15 +28,22 @@ function showStatus(status) {
   setText(byId("alert-count"), status.alerts ? plural(status.alerts, "spike") : "");
   setText(byId("urgent-count"), status.urgent ? `${status.urgent.toLocaleString()} urgent` : "");
   document.title = status.urgent ? `(${status.urgent}) Tocsin` : "Tocsin";
-  if (urgent !== null && status.urgent > urgent) setText(byId("announcer"), `${plural(status.urgent, "urgent need")} unclaimed`);
+  if (urgent !== null && status.urgent > urgent)
+    setText(byId("announcer"), `${plural(status.urgent, "urgent need")} unclaimed`);
   urgent = status.urgent;
   byId("compose").hidden = status.learnt === undefined;
-  setText(byId("learnt"), status.learnt ? `Learnt from ${plural(status.learnt, "correction")}` : "");
+  setText(
+    byId("learnt"),
+    status.learnt ? `Learnt from ${plural(status.learnt, "correction")}` : "",
+  );
 }
 
 function showTrouble(reason) {
   byId("trouble").hidden = !reason;
-  setText(byId("trouble"), reason ? `${capital(reason)}. What you see may be out of date. Trying again…` : "");
+  setText(
+    byId("trouble"),
+    reason ? `${capital(reason)}. What you see may be out of date. Trying again…` : "",
+  );
   setText(byId("live"), reason ? "Not live" : "Live");
   byId("live").classList.toggle("on", !reason);
 }
@@ -44,7 +51,10 @@ function showTrouble(reason) {
 async function refresh() {
   if (byId("sign-in").open) return;
   try {
-    const [status] = await Promise.all([get("status"), view === "reputation" ? refreshReputation() : refreshQueue()]);
+    const [status] = await Promise.all([
+      get("status"),
+      view === "reputation" ? refreshReputation() : refreshQueue(),
+    ]);
     showStatus(status);
     showTrouble(status.obstacle);
   } catch (error) {
@@ -62,8 +72,12 @@ async function compose(event) {
   try {
     const record = await post("posts", { text: event.target.elements.text.value });
     event.target.reset();
-    const kind = { need: "a need", availability: "an offer", both: "a need and an offer" }[record.aid];
-    toast(`Read as ${kind ?? "neither need nor offer"}: need ${percent(record.need_score)}, ${record.intention}, ${record.sentiment}`);
+    const kind = { need: "a need", availability: "an offer", both: "a need and an offer" }[
+      record.aid
+    ];
+    toast(
+      `Read as ${kind ?? "neither need nor offer"}: need ${percent(record.need_score)}, ${record.intention}, ${record.sentiment}`,
+    );
     if (record.case) select(record.case);
   } catch (error) {
     toast(capital(error.message), { bad: true });
@@ -71,7 +85,8 @@ async function compose(event) {
 }
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
+    return;
   const typing = event.target.matches("input, select");
   if (event.key === "Escape") return typing ? event.target.blur() : closePanels();
   if (typing || !byId("keys-on").checked) return;
@@ -86,7 +101,9 @@ function onKey(event) {
 }
 
 byId("keys-on").checked = remembered.get("keys") !== "false";
-byId("keys-on").addEventListener("change", ({ target }) => remembered.set("keys", String(target.checked)));
+byId("keys-on").addEventListener("change", ({ target }) =>
+  remembered.set("keys", String(target.checked)),
+);
 byId("show-keys").addEventListener("click", () => byId("keys").showModal());
 byId("compose").addEventListener("submit", compose);
 document.addEventListener("keydown", onKey);

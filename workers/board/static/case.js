@@ -16,7 +16,13 @@ const OTHER_LABELS = {
   direction: ["third_party", "audience", "self", "addressee"],
   sentiment: ["neutral", "positive", "negative"],
 };
-const DONE = { claim: "Claimed", take_over: "Claimed", reopen: "Open again", resolve: "Resolved", dismiss: "Dismissed" };
+const DONE = {
+  claim: "Claimed",
+  take_over: "Claimed",
+  reopen: "Open again",
+  resolve: "Resolved",
+  dismiss: "Dismissed",
+};
 
 const panel = byId("case");
 const turn = newestOnly();
@@ -52,7 +58,7 @@ export async function refreshCase() {
 }
 
 async function explain({ id, post_id }) {
-  const asked = (why = { post: post_id, evidence: [] });
+  const asked = (why = { post: post_id, evidence: {} });
   try {
     asked.evidence = await get(`cases/${id}/why`);
   } catch {
@@ -72,7 +78,8 @@ function act(action, labelsOf, target = item) {
         item = after;
         render();
       }
-      const undo = isActive(target) && !isActive(after) ? () => act("reopen", null, after) : undefined;
+      const undo =
+        isActive(target) && !isActive(after) ? () => act("reopen", null, after) : undefined;
       toast(DONE[action] ?? "Correction saved", { undo });
     } catch (error) {
       toast(capital(error.message), { bad: true });
@@ -82,19 +89,32 @@ function act(action, labelsOf, target = item) {
 }
 
 function button(name, text, key, onclick, extra = {}) {
-  const properties = { type: "button", "data-name": name, "aria-keyshortcuts": key, onclick, ...extra };
-  return el("button", properties, text, key && !extra["aria-pressed"] && el("kbd", { "aria-hidden": "true" }, key.toUpperCase()));
+  const properties = {
+    type: "button",
+    "data-name": name,
+    "aria-keyshortcuts": key,
+    onclick,
+    ...extra,
+  };
+  return el(
+    "button",
+    properties,
+    text,
+    key && !extra["aria-pressed"] && el("kbd", { "aria-hidden": "true" }, key.toUpperCase()),
+  );
 }
 
 function actions() {
   // The second click of a double click would undo the first.
-  const step = (action, text, key, extra) => button(action, text, key, ({ detail: clicks }) => clicks < 2 && act(action), extra);
+  const step = (action, text, key, extra) =>
+    button(action, text, key, ({ detail: clicks }) => clicks < 2 && act(action), extra);
   const primary = { class: "primary" };
   if (!isActive(item)) return [step("reopen", "Reopen", "o")];
   const mine = item.owner === responder();
   return [
     item.status === "open" && step("claim", "Claim", "c", primary),
-    item.status === "claimed" && (mine ? step("reopen", "Release", "o") : step("take_over", "Take over")),
+    item.status === "claimed" &&
+      (mine ? step("reopen", "Release", "o") : step("take_over", "Take over")),
     step("resolve", "Resolve", "r", mine ? primary : {}),
     step("dismiss", "Dismiss", "d"),
   ];
@@ -102,27 +122,39 @@ function actions() {
 
 function choice(name, text, key, on, labelsOf) {
   const title = key && `Key: ${key.toUpperCase()}`;
-  return button(name, text, key, () => act("correct", labelsOf), { "aria-pressed": String(on), title });
+  return button(name, text, key, () => act("correct", labelsOf), {
+    "aria-pressed": String(on),
+    title,
+  });
 }
 
-const group = (label, ...buttons) => el("div", { class: "choices", role: "group", "aria-label": label }, ...buttons);
+const group = (label, ...buttons) =>
+  el("div", { class: "choices", role: "group", "aria-label": label }, ...buttons);
 
-const toggled = (list, name) => (list.includes(name) ? list.filter((other) => other !== name) : [...list, name]);
+const toggled = (list, name) =>
+  list.includes(name) ? list.filter((other) => other !== name) : [...list, name];
 
 function corrections() {
   return [
     group(
       "Kind of post",
       AID.map(([aid, text, key]) => choice(aid, text, key, item.aid === aid, () => ({ aid }))),
-      isNeed(item) && choice("urgent", "Urgent", "u", item.urgent, (now) => ({ urgent: !now.urgent })),
+      isNeed(item) &&
+        choice("urgent", "Urgent", "u", item.urgent, (now) => ({ urgent: !now.urgent })),
     ),
     item.aid !== "none" &&
       group(
         "Resources",
         RESOURCES.map((name, at) =>
-          choice(name, capital(name), String((at + 1) % 10), item.resources.includes(name), (now) => ({
-            resources: toggled(now.resources, name),
-          })),
+          choice(
+            name,
+            capital(name),
+            String((at + 1) % 10),
+            item.resources.includes(name),
+            (now) => ({
+              resources: toggled(now.resources, name),
+            }),
+          ),
         ),
       ),
     el(
@@ -132,7 +164,9 @@ function corrections() {
       Object.entries(OTHER_LABELS).map(([label, values]) =>
         group(
           capital(label),
-          values.map((value) => choice(value, capital(value), null, item[label] === value, () => ({ [label]: value }))),
+          values.map((value) =>
+            choice(value, capital(value), null, item[label] === value, () => ({ [label]: value })),
+          ),
         ),
       ),
     ),
@@ -140,9 +174,13 @@ function corrections() {
 }
 
 function facts() {
-  const phones = item.phones.map((phone) => el("a", { href: `tel:${phone.replace(/[^\d+]/g, "")}` }, phone));
+  const phones = item.phones.map((phone) =>
+    el("a", { href: `tel:${phone.replace(/[^\d+]/g, "")}` }, phone),
+  );
   const wanted = { need: isNeed(item), availability: item.aid !== "need", urgent: item.urgent };
-  const terms = (why?.evidence ?? []).filter((each) => wanted[each.value]).flatMap((each) => each.supporting);
+  const terms = Object.entries(why?.evidence ?? {}).flatMap(([label, found]) =>
+    wanted[label] ? found : [],
+  );
   const reasons = [...new Set(terms.sort((a, b) => b[1] - a[1]).map(([term]) => term))].slice(0, 6);
   const rows = [
     ["Places", item.places.map((place) => tag(place))],
@@ -151,11 +189,20 @@ function facts() {
     ["Source", [postLink(item.url)].filter(Boolean)],
   ];
   const filled = rows.filter(([, nodes]) => nodes.length);
-  return el("dl", {}, filled.flatMap(([name, nodes]) => [el("dt", {}, name), el("dd", {}, nodes)]));
+  return el(
+    "dl",
+    {},
+    filled.flatMap(([name, nodes]) => [el("dt", {}, name), el("dd", {}, nodes)]),
+  );
 }
 
 function match(offer) {
-  const apart = offer.distance_km === null ? "" : offer.distance_km < 2 ? "same town" : `${offer.distance_km.toLocaleString()} km away`;
+  const apart =
+    offer.distance_km === null
+      ? ""
+      : offer.distance_km < 2
+        ? "same town"
+        : `${offer.distance_km.toLocaleString()} km away`;
   return el(
     "li",
     {},
@@ -166,7 +213,11 @@ function match(offer) {
         "span",
         { class: "line" },
         el("strong", {}, offer.shared_resources.map(capital).join(", ") || "Similar wording"),
-        el("span", { class: "quiet" }, [`Match ${percent(Math.max(offer.score, 0))}`, apart].filter(Boolean).join(" · ")),
+        el(
+          "span",
+          { class: "quiet" },
+          [`Match ${percent(Math.max(offer.score, 0))}`, apart].filter(Boolean).join(" · "),
+        ),
         el("span", { class: "quiet end" }, age(offer.created_at)),
       ),
       postText(offer.text),
@@ -176,7 +227,13 @@ function match(offer) {
 }
 
 function repeats() {
-  const row = (each) => el("li", { class: "row" }, postText(each.text), el("span", { class: "facts quiet" }, age(each.created_at), postLink(each.url)));
+  const row = (each) =>
+    el(
+      "li",
+      { class: "row" },
+      postText(each.text),
+      el("span", { class: "facts quiet" }, age(each.created_at), postLink(each.url)),
+    );
   return el(
     "details",
     {},
@@ -187,8 +244,17 @@ function repeats() {
 
 function render() {
   draw(panel, [item, why?.evidence, responder()], () => {
-    if (!item) return [backButton(), el("p", { class: "empty" }, "Choose a case to see its places, contacts and matches.")];
-    const top = [backButton(), el("h2", { class: "unseen" }, "Case"), heading(item), el("blockquote", {}, postText(item.text))];
+    if (!item)
+      return [
+        backButton(),
+        el("p", { class: "empty" }, "Choose a case to see its places, contacts and matches."),
+      ];
+    const top = [
+      backButton(),
+      el("h2", { class: "unseen" }, "Case"),
+      heading(item),
+      el("blockquote", {}, postText(item.text)),
+    ];
     if (item.status === "withdrawn") return top;
     const matching = isNeed(item) && isActive(item);
     return [
@@ -196,14 +262,29 @@ function render() {
       el("div", { class: "actions" }, actions()),
       facts(),
       item.count > 1 && repeats(),
-      el("h3", {}, "Labels ", el("span", { class: "quiet" }, item.corrected.length ? "Corrected by a responder" : "Wrong? One click corrects them")),
+      el(
+        "h3",
+        {},
+        "Labels ",
+        el(
+          "span",
+          { class: "quiet" },
+          item.corrected.length ? "Corrected by a responder" : "Wrong? One click corrects them",
+        ),
+      ),
       ...corrections(),
       matching && el("h3", {}, "Matching offers"),
-      matching && (item.matches.length ? el("ul", { class: "rows boxed" }, item.matches.map(match)) : el("p", { class: "quiet" }, "No offer fits yet.")),
+      matching &&
+        (item.matches.length
+          ? el("ul", { class: "rows boxed" }, item.matches.map(match))
+          : el("p", { class: "quiet" }, "No offer fits yet.")),
     ];
   });
 }
 
 export function pressKey(key) {
-  if (item) [...panel.querySelectorAll("[aria-keyshortcuts]")].find((node) => node.getAttribute("aria-keyshortcuts") === key)?.click();
+  if (item)
+    [...panel.querySelectorAll("[aria-keyshortcuts]")]
+      .find((node) => node.getAttribute("aria-keyshortcuts") === key)
+      ?.click();
 }

@@ -46,14 +46,17 @@ function spellAge(iso) {
   const minutes = Math.floor((Date.now() + serverAhead - Date.parse(iso)) / 60000);
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
-  return minutes < 2880 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`;
+  return minutes < 2880
+    ? `${Math.floor(minutes / 60)} h ago`
+    : `${Math.floor(minutes / 1440)} days ago`;
 }
 
 const shown = new WeakMap();
 // A node that is replaced between the press and the release gets no click.
 let pressed = null;
 addEventListener("pointerdown", ({ target }) => (pressed = target));
-for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(end, () => (pressed = null));
+for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"])
+  addEventListener(end, () => (pressed = null));
 
 // Redraws only when the data has changed, and keeps the focus on the control of the same name.
 export function draw(parent, data, build) {
@@ -81,9 +84,11 @@ export function drawList(parent, items, keyOf, create, update) {
     const node = old.get(keyOf(item)) ?? create(item);
     node.dataset.key = keyOf(item);
     update(node, item);
-    if (parent.children[position] !== node) parent.insertBefore(node, parent.children[position] ?? null);
+    if (parent.children[position] !== node)
+      parent.insertBefore(node, parent.children[position] ?? null);
   });
-  if (focused !== document.activeElement && parent.contains(focused)) focused.focus({ preventScroll: true });
+  if (focused !== document.activeElement && parent.contains(focused))
+    focused.focus({ preventScroll: true });
 }
 
 let toastTimer;
@@ -114,4 +119,8 @@ export function closePanels() {
 }
 
 export const backButton = () =>
-  el("button", { type: "button", class: "back", "data-name": "back", onclick: closePanels }, "‹ Back");
+  el(
+    "button",
+    { type: "button", class: "back", "data-name": "back", onclick: closePanels },
+    "‹ Back",
+  );

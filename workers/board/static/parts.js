@@ -9,7 +9,8 @@ export const RESOURCES = [
 ];
 
 const nameField = byId("responder");
-if (!remembered.get("name")) remembered.set("name", `Responder ${100 + Math.floor(Math.random() * 900)}`);
+if (!remembered.get("name"))
+  remembered.set("name", `Responder ${100 + Math.floor(Math.random() * 900)}`);
 nameField.value = remembered.get("name");
 nameField.addEventListener("change", () => {
   remembered.set("name", nameField.value.trim() || remembered.get("name"));
@@ -42,7 +43,11 @@ export function heading(item) {
 }
 
 export function footing(item) {
-  const facts = [item.places.slice(0, 3).join(", "), item.phones[0], item.count > 1 && plural(item.count, "post")];
+  const facts = [
+    item.places.slice(0, 3).join(", "),
+    item.phones[0],
+    item.count > 1 && plural(item.count, "post"),
+  ];
   const nodes = facts.filter(Boolean).map((fact) => el("bdi", {}, fact));
   return nodes.length > 0 && el("span", { class: "facts quiet" }, nodes);
 }

@@ -26,7 +26,10 @@ export function showKind(wanted) {
 
 export async function refreshQueue() {
   const isNewest = turn();
-  const [page] = await Promise.all([get("cases", { ...query(), offset, limit: PAGE }), refreshCase()]);
+  const [page] = await Promise.all([
+    get("cases", { ...query(), offset, limit: PAGE }),
+    refreshCase(),
+  ]);
   if (!isNewest()) return;
   cases = page.cases;
   if (!cases.length && offset) return turnTo(Math.max(Math.ceil(page.total / PAGE) - 1, 0) * PAGE);
@@ -38,14 +41,23 @@ export async function refreshQueue() {
   const filtered = text || place || resource || status !== "active";
   setText(byId("summary"), `${plural(page.total, kind)}${filtered ? " found" : ""}`);
   byId("no-cases").hidden = cases.length > 0;
-  setText(byId("no-cases"), filtered ? "Nothing matches these filters." : `No open ${kind}s. New ones appear here as they arrive.`);
+  setText(
+    byId("no-cases"),
+    filtered
+      ? "Nothing matches these filters."
+      : `No open ${kind}s. New ones appear here as they arrive.`,
+  );
   byId("pages").hidden = page.total <= PAGE;
-  setText(byId("page"), `${(offset + 1).toLocaleString()} to ${(offset + cases.length).toLocaleString()}`);
+  setText(
+    byId("page"),
+    `${(offset + 1).toLocaleString()} to ${(offset + cases.length).toLocaleString()}`,
+  );
   byId("previous").disabled = !offset;
   byId("next").disabled = offset + PAGE >= page.total;
 }
 
-const createRow = (item) => el("li", {}, el("button", { type: "button", class: "row", onclick: () => select(item.id) }));
+const createRow = (item) =>
+  el("li", {}, el("button", { type: "button", class: "row", onclick: () => select(item.id) }));
 
 function updateRow({ firstChild: row }, item) {
   row.classList.toggle("urgent", item.urgent);
@@ -85,7 +97,9 @@ async function suggestPlaces() {
   byId("places").replaceChildren(...names.map((name) => el("option", { value: name })));
 }
 
-form.elements.resource.append(...RESOURCES.map((name) => el("option", { value: name }, capital(name))));
+form.elements.resource.append(
+  ...RESOURCES.map((name) => el("option", { value: name }, capital(name))),
+);
 for (const field of form.elements) {
   field.addEventListener(field.tagName === "SELECT" ? "change" : "input", () => turnTo(0));
 }
