@@ -77,7 +77,9 @@ class Model:
             return scores, np.zeros(len(texts), bool), familiarity
         reread = self.gate.passes(scores, familiarity, self.schema)
         if reread.any():
-            scores[reread] = self.second_scores([texts[row] for row in np.flatnonzero(reread)])
+            scores[reread] = self.second_scores(
+                [texts[row] for row in np.flatnonzero(reread).tolist()]
+            )
         return scores, reread, familiarity
 
     def _read_long(self, texts: list[str]) -> tuple[Floats, Bools, Floats]:

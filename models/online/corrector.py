@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from river import linear_model, optim
@@ -48,7 +48,7 @@ class Corrector:
         # Each new term's position and family, by hash.
         self._new: dict[int, tuple[int, int]] = {}
         # At this rate, a step on a post of length 1 lands on its target.
-        self._regressions: dict[tuple[int, int], linear_model.LinearRegression] = defaultdict(
+        self._regressions: dict[tuple[int, int], Any] = defaultdict(
             lambda: linear_model.LinearRegression(optim.SGD(0.5), intercept_lr=0)
         )
         # How far the weights have gone along each centre, which is taken off again when scoring.

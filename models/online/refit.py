@@ -71,7 +71,7 @@ def refit(
     texts = [telling_part(model.fast, text) for text in texts]
     counted = TermCounts(model.fast.alphabet, texts)
     common = counted.matrix.getnnz(axis=0) >= _FEWEST_POSTS
-    taught = ~np.isnan(targets).all(axis=0)
+    taught = np.asarray(~np.isnan(targets).all(axis=0))
     chosen = _select(counted, common, targets[:, taught], deployed, selector)
     new = chosen & ~np.isin(counted.hashes, linear.terms)
     terms = np.concatenate([linear.terms, counted.hashes[new]])

@@ -48,7 +48,9 @@ def decode_correction(value: bytes | None, key: bytes | None, schema: Schema) ->
     if value and len(value) > limits.MAX_RECORD_BYTES:
         raise limits.too_large()
     try:
-        row = {"deleted": True} if value is None else msgspec.json.decode(value, type=dict)
+        row: dict[str, Any] = (
+            {"deleted": True} if value is None else msgspec.json.decode(value, type=dict)
+        )
         if row.get("id") is None and key:
             row["id"] = key.decode()
     except UnicodeDecodeError as error:

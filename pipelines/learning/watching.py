@@ -1,6 +1,7 @@
 """Rolling F1, and drift in errors, scores and unknown words."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from river import drift, metrics, utils
@@ -50,7 +51,7 @@ class Watch:
         self.drifts: set[str] = set()
         self._model, self._decider = model, Decider(model.schema)
         self._detectors: dict[tuple[str, int], _Detector] = {}
-        self._rolling: dict[tuple[str, str], utils.Rolling] = {}
+        self._rolling: dict[tuple[str, str], Any] = {}
 
     def rolling_f1(self) -> dict[tuple[str, str], float]:
         """By label and mode. A single label's is macro-F1, and need and availability are apart."""

@@ -27,7 +27,8 @@ class Follower:
     in `fallback`, by default the bundled one."""
 
     def __init__(self, store: Store, mode: Mode = "accurate", fallback: Path | None = None) -> None:
-        self._store, self._mode = store, mode
+        self._store = store
+        self._mode: Mode = mode
         # Deployments that were refused, and whether the store answered last time.
         self.refused, self.reachable = 0, True
         self._loaded: Loaded | None = None

@@ -34,7 +34,7 @@ class Loop:
     ) -> None:
         self._steward, self._schedule, self._job = steward, schedule, job
         self._metrics, self._health = metrics, health
-        self._drifted_at = dict.fromkeys(SIGNALS, -float("inf"))
+        self._drifted_at: dict[str, float] = dict.fromkeys(SIGNALS, -float("inf"))
         self._refresh: asyncio.Task[None] | None = None
         # Feedback up to this time has had its refresh.
         self._tried_until = 0.0

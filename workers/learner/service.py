@@ -99,7 +99,7 @@ class _Intake:
 
     async def _file(self, messages: Sequence[Any]) -> None:
         # Assigning to the table would send the same records, but never check that they arrived.
-        send, changelog = self._app.producer.send, self._table.changelog_topic_name
+        send, changelog = self._app.producer.send, self._table.changelog_topic.get_topic_name()
         schema, deliveries, entries, dead = self._steward.learner.base.schema, [], [], 0
         for message in messages:
             try:
