@@ -69,7 +69,10 @@ class Sheet:
     def _infer(self, labels: list[str]) -> tuple[Schema, dict[str, list[str]]]:
         found = {label: self._require(label) for label in labels} or self._guess()
         heads, sources = [], {}
-        for label, names in found.items():
+        # In a fixed order, so that a model does not depend on that of the columns.
+        usual = [head.name for head in STANDARD.heads if head.name in found]
+        for label in [*usual, *sorted(found.keys() - usual)]:
+            names = found[label]
             head = infer_head(columns.label_name(label, "aid" in found), self._counts(names))
             if not head.classes:
                 raise InputError(f"{label} is empty in every row of {self._name}")
