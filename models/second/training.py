@@ -1,6 +1,8 @@
 """Training for any torch module that maps `input_ids` and `attention_mask` to logits."""
 
+import ctypes
 import math
+import platform
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ Progress = Callable[[int, int, float], None]
 
 _BATCHES_SORTED_TOGETHER = 40
 _WARM_UP_SHARE = 0.06
+_STEPS_BETWEEN_TRIMS = 100
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def optimise(
         optimiser.step()
         optimiser.zero_grad()
         rates.step()
+        if step % _STEPS_BETWEEN_TRIMS == 0:
+            _return_free_memory()
         if progress:
             progress(step, steps, loss.item())
     module.eval()
@@ -117,6 +122,12 @@ def pad(token_ids: TokenIds, rows: Ints) -> tuple[Tensor, Tensor]:
     input_ids = nn.utils.rnn.pad_sequence(chosen, batch_first=True)
     lengths = torch.tensor([len(ids) for ids in chosen])
     return input_ids, (torch.arange(input_ids.shape[1]) < lengths[:, None]).long()
+
+
+def _return_free_memory() -> None:
+    # Batches of ever-changing shape fragment glibc's heap, by gigabytes in a long run.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _mixed_precision() -> torch.autocast:
