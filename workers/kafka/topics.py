@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,7 +70,7 @@ class Topics:
         self.wait_for_leaders([name])
 
     def _max_message_bytes(self, name: str) -> int:
-        resource = ConfigResource(ConfigResourceType.TOPIC, name, ["max.message.bytes"])
+        resource = ConfigResource(ConfigResourceType.TOPIC, name, {"max.message.bytes": ""})
         # A client may be allowed to write to a topic and not to read its settings.
         with suppress(AuthorizationError, KeyError):
             found = self._admin.describe_configs([resource], config_filter="all")
@@ -100,7 +100,9 @@ def open_topics(connection: Connection) -> Iterator[Topics]:
     client_log.propagate = False
     try:
         timeout_ms = int(connection.connect_timeout_s * 1000)
-        admin = KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=timeout_ms)
+        options = connection.client_options()
+        options["bootstrap_timeout_ms"] = timeout_ms
+        admin = KafkaAdminClient(**options)
     except KafkaError as error:
         cause = complaint.cause or str(error)
         # kafka-python drops the broker's refusal if the hang-up arrives together with it.
@@ -110,5 +112,5 @@ def open_topics(connection: Connection) -> Iterator[Topics]:
         raise BrokerError(f"cannot connect to Kafka at {place}: {cause}") from error
     finally:
         client_log.handlers = [logging.NullHandler()]
-    with admin:
+    with closing(admin):
         yield Topics(admin)

@@ -9,6 +9,7 @@ import struct
 import sys
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,11 +32,11 @@ _BEFORE_LENGTH = 12
 
 
 def install() -> None:
-    vars(fetcher).update(MemoryRecords=_Fetch, FetchResult=Take)
+    fetcher.__dict__.update(MemoryRecords=_Fetch, FetchResult=Take)
     # Snappy and LZ4 cannot inflate by more than 255 times. The other two have no such bound.
     bounded = {f"{name}_decode": partial(_inflate, name) for name in ("gzip", "zstd")}
     for reader in (default_records.DefaultRecordBatch, default_records._DefaultRecordBatchPy):
-        vars(sys.modules[reader.__module__]).update(bounded)
+        sys.modules[reader.__module__].__dict__.update(bounded)
 
 
 class Take(fetcher.FetchResult):
@@ -50,14 +51,12 @@ class Take(fetcher.FetchResult):
         if room <= 0 or not self.has_more() or not self.check_assignment(self._topic_partition):
             return taken
         self._records = self._records or _read(self._partition_records)
-        for record in self._records:
+        for record in islice(self._records, max_records):
             taken.append(record)
-            room -= record.serialized_value_size
-            if room <= 0 or len(taken) == max_records:
-                self._update_position()
+            if (room := room - record.serialized_value_size) <= 0:
                 break
-        else:
-            self._update_position()
+        self._update_position()
+        if room > 0 and len(taken) != max_records:
             self._partition_records = None
         Take.room = room
         return taken

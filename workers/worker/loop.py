@@ -110,7 +110,8 @@ class Loop(ConsumerRebalanceListener):
         if self._delivery:
             await self._delivery
 
-    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+    # The library awaits a coroutine here, though it declares a plain method.
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
         self._joined = False
         self._health.obstacle = "joining the consumer group"
         self._metrics.lag = {}
@@ -122,7 +123,7 @@ class Loop(ConsumerRebalanceListener):
                 await asyncio.wait_for(self._committer.settle(), _PATIENCE_S)
             self._committer.forget()
 
-    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
         self._joined = True
         self._health.obstacle = None
         held = ", ".join(f"{topic}[{number}]" for topic, number in sorted(assigned))

@@ -86,7 +86,7 @@ class WorkerMetrics(Collector):
         )
         for reason in routed.dead_reasons:
             self._dead.labels(reason).inc()
-        reread = np.count_nonzero(predictions.reread)
+        reread = int(np.count_nonzero(predictions.reread))
         for reader, count in zip(READERS, (len(predictions) - reread, reread), strict=True):
             self._posts.labels(reader).inc(count)
         self._unfamiliar.inc(max(0, len(predictions) - float(predictions.familiarity.sum())))
