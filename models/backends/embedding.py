@@ -55,7 +55,8 @@ class EmbeddingReader:
     def load(cls, folder: Path) -> "EmbeddingReader":
         settings = msgspec.json.decode((folder / _SETTINGS).read_bytes(), type=_Settings)
         with np.load(folder / _ARRAYS) as arrays:
-            reader = cls(*msgspec.structs.astuple(settings), arrays["weights"], arrays["bias"])
+            layer = arrays["weights"], arrays["bias"]
+            reader = cls(settings.schema, settings.language, settings.terms, *layer)
             reader.thresholds = arrays["cuts"]
         return reader
 

@@ -1,6 +1,7 @@
 """Trains the FIRE paper's model: stems chosen by TF-IDF, word vectors, logistic regression."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -33,11 +34,12 @@ def train_embedding(
     terms = vectoriser.get_feature_names_out()[best].tolist()
     if settings.pretrained:
         terms, vectors = _pretrained(settings.pretrained, terms, texts, settings.language)
-        vectors = normalize(vectors)
     else:
         # Latent semantic analysis: terms that share posts get like vectors.
-        _, _, axes = randomized_svd(tfidf[:, best], _DIMENSIONS, n_iter=3, random_state=seed)
-        vectors = normalize(axes.T)
+        search: dict[str, Any] = {"n_iter": 3, "random_state": seed}
+        _, _, axes = randomized_svd(tfidf[:, best], _DIMENSIONS, **search)
+        vectors = axes.T
+    vectors = np.asarray(normalize(vectors))
     means = term_shares(posts, {term: column for column, term in enumerate(terms)}) @ vectors
     fits = np.array([_fit_column(means, column) for column in targets.T], np.float32)
     weights = np.asarray(vectors @ fits[:, :-1].T, np.float32)

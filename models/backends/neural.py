@@ -45,7 +45,11 @@ def train_network(
         epochs = settings.epochs or _epochs(800, batches, 4, 15)
         schedule = Schedule(epochs, batch_size, 2e-3, layer_decay=1, seed=seed)
     token_ids = [ids[:_MOST_TOKENS] for ids in tokenise(tokenizer, texts)]
-    train(module, token_ids, targets, schema, schedule, lambda step, of, _: progress(step / of))
+
+    def report(step: int, steps: int, _loss: float) -> None:
+        progress(step / steps)
+
+    train(module, token_ids, targets, schema, schedule, report)
     samples = random.Random(seed).sample(list(texts), min(len(texts), _SAMPLES))
     return export(module, tokenizer, schema, samples, credit(source))
 

@@ -93,7 +93,7 @@ def _fit(values: Sparse, targets: Floats, groups: Ints, selector: Any, seed: int
         svm = LinearSVM(targets, np.arange(len(targets)), seed, _SVM_C)
         fit, width = svm.fit(Rows.of(values).weighted(selected, weights), _PASSES), targets.shape[1]
         # A term's weight does not depend on the other terms, so the chosen ones need no refit.
-        weighting.weights_, weighting.n_features_in_ = weights[selected], len(selected)
+        vars(weighting).update(weights_=weights[selected], n_features_in_=len(selected))
         coefficients = np.hstack(list(fit.weights))[:, :width]
         return _Fit(selected, weighting, coefficients, fit.bias.ravel()[:width])
     weighted = weighting.fit_transform(values[:, selected], targets).astype(np.float64)

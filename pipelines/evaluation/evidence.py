@@ -44,7 +44,7 @@ def strongest_terms(
     whole = reader.linear.families[seen] <= PAIR_FAMILY
     return [
         [
-            Reason(counts.spell(reader.linear.terms[seen[at]]), float(column[at]))
+            Reason(counts.spell(int(reader.linear.terms[seen[at]])), float(column[at]))
             for family, most in ((whole, words), (~whole, grams))
             for at in np.argsort(-column * family)[:most]
             if family[at] and column[at] > 0

@@ -9,7 +9,7 @@ from ...models.labels.schema import STANDARD
 from ..reading.names import USUAL_NAMES, loose
 from .cells import Cell, commas_separate, parts
 
-MOST_CLASSES = 200
+FEWEST_POSTS, MOST_CLASSES = 10, 200
 # A label with one of these names would overwrite a field of the output record.
 _RECORD_FIELD = re.compile(r"id|text|created_at|url|model|reader|need|availability|.*_score")
 _PERSON = r"(annotator|rater|coder|labell?er|judge|reviewer|worker|annotated|labell?ed)"
@@ -29,6 +29,7 @@ _ABOUT_THE_POST = re.compile(
 )
 _POST_FIELDS = {loose(name) for names in USUAL_NAMES.values() for name in names}
 _NOT_A_CLASS = re.compile(r"\d{4}-\d\d-\d\d|\d+[/.]\d+[/.]\d+|-?\d+\.\d|\d{5}|https?://|@\w|\{")
+_PLAIN_NAMES = ("label", "labels", "class", "category", "target")
 _LONGEST_CLASS, _MOST_WORDS = 80, 8
 
 
@@ -65,7 +66,7 @@ def named_like_a_label(name: str, columns: Collection[str]) -> bool:
 def filled_like_a_label(name: str, counts: Mapping[Any, int]) -> bool:
     """Whether a column's cells, with how often each stands, are a few short names that recur."""
     cells: dict[Cell, int] = {cell: count for cell, count in counts.items() if cell is not None}
-    if name in STANDARD or not cells:
+    if name in STANDARD or name in _PLAIN_NAMES or not cells:
         return bool(cells)
     filled = [cell for cell in cells if cell is not None]
     commas = commas_separate(filled)

@@ -49,7 +49,7 @@ class Dataset:
     def labelled(self, label: str | None = None) -> Bools:
         """Which posts have this label, or any label."""
         columns = self.schema.columns(label) if label else slice(None)
-        return ~np.isnan(self.targets[:, columns]).all(axis=1)
+        return np.isfinite(self.targets[:, columns]).sum(axis=1) > 0
 
     def only(self, *labels: str) -> "Dataset":
         """These labels alone, and the posts that have any of them."""
@@ -122,7 +122,7 @@ def dataset_of(
 
 def _dataset(sheet: Sheet, labels: Sequence[str], schema: Schema | None) -> Dataset:
     schema, targets = sheet.read(labels, schema)
-    labelled = ~np.isnan(targets).all(axis=1)
+    labelled = np.isfinite(targets).sum(axis=1) > 0
     if unlabelled := int((~labelled).sum()):
         sheet.notes.append(f"{unlabelled:,} post(s) have no label and are left out")
     posts = [post for post, kept in zip(sheet.posts, labelled, strict=True) if kept]

@@ -10,10 +10,10 @@ from ...models.errors import InputError
 from ...models.labels.schema import Head
 from ..evaluation.scoring import value_names
 from ..reading.names import listing
+from .columns import FEWEST_POSTS
 from .dataset import Dataset
 from .splitting import held_out_splits, named_split
 
-FEWEST_POSTS = 10
 _FEW_EXAMPLES = 5
 
 

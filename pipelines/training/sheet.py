@@ -103,6 +103,11 @@ class Sheet:
             for label, names in found.items()
             if len(self._counts(names).keys() - {None}) > 1
         }
+        if not found and len(self._rows) < columns.FEWEST_POSTS:
+            raise InputError(
+                f"too few rows: {self._name} has {len(self._rows)}, and no column looks like a "
+                "label; name one with --label"
+            )
         if not found:
             raise InputError(
                 f"no column of {self._name} looks like a label; name one with --label: "

@@ -21,8 +21,9 @@ from ...models.selection.mr import MRSelector
 from ..evaluation.crossing import judge_logits
 from ..evaluation.figures import Evaluation, headline
 from ..evaluation.scoring import evaluate
+from .columns import FEWEST_POSTS
 from .dataset import Dataset
-from .lessons import FEWEST_POSTS, Lessons
+from .lessons import Lessons
 from .settings import Progress, Settings
 from .splitting import folds
 

@@ -44,7 +44,7 @@ def majority(head: Head, ballots: Sequence[Ballot]) -> list[Choice | None]:
 
 
 def agreement(ballots: Sequence[Ballot]) -> Agreement | None:
-    shared = [ballot for ballot in ballots if len(ballot) > 1]
+    shared: list[Ballot] = [ballot for ballot in ballots if len(ballot) > 1]
     if not shared:
         return None
     from sklearn.metrics import cohen_kappa_score

@@ -31,7 +31,9 @@ class Switches:
     ] = None
 
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(**asdict(self) | {"stop_words": tuple(split_names(self.stop_words))})
+        switches = asdict(self)
+        switches["stop_words"] = tuple(split_names(self.stop_words))
+        return Preprocessing(**switches)
 
 
 @dataclass(frozen=True)

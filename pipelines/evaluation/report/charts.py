@@ -49,7 +49,7 @@ def reliability(bins: Sequence[Bin]) -> Element:
 def confusion_matrix(confusion: Confusion) -> Element:
     """Shaded by share of the row. Classes that are neither true nor predicted are left out."""
     counts = np.array(confusion.counts)
-    used = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    used = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1)).tolist()
 
     def cell(row: int, column: int) -> Element:
         share = counts[row, column] / max(counts[row].sum(), 1)
