@@ -5,6 +5,7 @@ FIRE 2017's folds 1 to 4 go to the feedback topic, and workers in both modes lab
 
 import argparse
 import random
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -321,6 +322,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="in place of the bundled one")
     parser.add_argument("--plot", type=Path, help="an image to write, which needs matplotlib")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch, Cluster(Path(scratch, "kafka")) as cluster:
         event = Event(options.data, options.model, Path(scratch), cluster.bootstrap)
         for name in options.only or SECTIONS:
