@@ -9,7 +9,7 @@ from ...models.labels.schema import AID_VALUES, RESOURCES
 from .cases import Case, Status
 from .places.gazetteer import Standing
 from .searching import TextColumn
-from .wording import plain
+from .wording import keys_of
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 NEED, OFFER = AID_VALUES.index("need"), AID_VALUES.index("availability")
@@ -51,7 +51,8 @@ class Columns:
     def __init__(self) -> None:
         self.slots: dict[str, int] = {}
         self.cases: list[Case] = []
-        self.words, self.places = TextColumn(), TextColumn()
+        # Each case's words, and the full names of its places.
+        self.words = TextColumn()
         self.offer_changes = 1
         self._free: list[int] = []
         self._arrays = {name: np.zeros(1024, kind) for name, kind in _FIELDS.items()}
@@ -68,8 +69,8 @@ class Columns:
             slot = self.slots[case.id] = self._free.pop() if self._free else self._grow(case)
         labels, handling = case.labels(), case.handling
         self.cases[slot] = case
-        self.words.put(slot, case.gist.words if case.gist else "")
-        self.places.put(slot, plain("|".join(place.name for place in case.places)))
+        names = keys_of(" ".join(place.name for place in case.places))
+        self.words.put(slot, " ".join((case.gist.words, *names)) if case.gist else "")
         values = (
             # What turned out to be nothing stays where it was first listed.
             AID_VALUES.index(labels.aid)
@@ -95,7 +96,6 @@ class Columns:
         slot = self.slots.pop(case_id)
         self.cases[slot] = Case("")
         self.words.put(slot, "")
-        self.places.put(slot, "")
         self["kind"][slot] = 0
         self._free.append(slot)
         self.offer_changes += 1

@@ -9,7 +9,7 @@ from ...models.arrays import Ints
 from ...models.labels.schema import RESOURCES
 from .cases import ACTIVE, Status
 from .columns import NEED, OFFER, STATUSES, Columns, resource_bits
-from .wording import keys_of, plain
+from .wording import keys_of
 
 Search = Annotated[str, msgspec.Meta(max_length=200)]
 _STATUSES: dict[str, tuple[Status, ...]] = {
@@ -43,12 +43,10 @@ def select(columns: Columns, query: Query) -> Ints:
     if query.resource:
         RESOURCES.encode(query.resource)
         passing &= (columns["resources"] & resource_bits([query.resource])).astype(bool)
-    if place := plain(query.place).strip():
-        # The words count too: no filter may hide a plea because its place was not recognised.
-        spelled = " ".join(keys_of(place)) or place
-        passing &= columns.places.holding(place) | columns.words.holding(spelled)
-    for word in keys_of(query.text)[:_MOST_SEARCH_WORDS]:
-        passing &= columns.words.holding(word)
+    # A place is sought in the words too, so that one that was not recognised is still found.
+    place = " ".join(keys_of(query.place))
+    for part in filter(None, (place, *keys_of(query.text)[:_MOST_SEARCH_WORDS])):
+        passing = columns.words.holding(part, passing)
     slots = np.flatnonzero(passing)
     if query.owner:
         owners = (columns.cases[slot].handling.owner for slot in slots.tolist())

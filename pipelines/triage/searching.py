@@ -1,7 +1,7 @@
 """A column of text that can be searched again and again at little cost."""
 
 from collections import OrderedDict
-from itertools import repeat
+from itertools import compress, repeat
 from operator import contains
 
 import numpy as np
@@ -10,6 +10,7 @@ from ...models.arrays import Bools
 
 _REMEMBERED_SEARCHES = 64
 _REMEMBERED_EDITS = 50_000
+_UNREAD, _ABSENT, _PRESENT = range(3)
 
 
 class TextColumn:
@@ -18,8 +19,8 @@ class TextColumn:
     def __init__(self) -> None:
         self._texts: list[str] = []
         self._edited: list[int] = []
-        # What was found, and how many edits there had been by then.
-        self._searches: OrderedDict[str, tuple[Bools, int]] = OrderedDict()
+        # What is known of each slot, and how many edits there had been by then.
+        self._searches: OrderedDict[str, tuple[np.ndarray, int]] = OrderedDict()
 
     def put(self, slot: int, text: str) -> None:
         """Into a slot in use, or the next."""
@@ -29,15 +30,14 @@ class TextColumn:
             self._edited.clear()
             self._searches.clear()
 
-    def holding(self, part: str) -> Bools:
-        texts = self._texts
-        if part in self._searches:
-            earlier, edits = self._searches.pop(part)
-            found, slots = np.pad(earlier, (0, len(texts) - len(earlier))), self._edited[edits:]
-            found[slots] = [part in texts[slot] for slot in slots]
-        else:
-            found = np.fromiter(map(contains, texts, repeat(part)), bool, len(texts))
-        self._searches[part] = found, len(self._edited)
+    def holding(self, part: str, among: Bools) -> Bools:
+        known, edits = self._searches.pop(part, (np.zeros(0, np.uint8), len(self._edited)))
+        known = np.pad(known, (0, len(self._texts) - len(known)), constant_values=_UNREAD)
+        known[self._edited[edits:]] = _UNREAD
+        unread = among & (known == _UNREAD)
+        texts = compress(self._texts, unread.tobytes())
+        known[unread] = np.fromiter(map(contains, texts, repeat(part)), bool) + _ABSENT
+        self._searches[part] = known, len(self._edited)
         if len(self._searches) > _REMEMBERED_SEARCHES:
             self._searches.popitem(last=False)
-        return found
+        return among & (known == _PRESENT)

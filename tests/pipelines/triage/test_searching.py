@@ -1,3 +1,4 @@
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from tocsin.pipelines.triage.searching import TextColumn
@@ -8,9 +9,11 @@ WORDS = st.text("ab", max_size=3)
 @given(st.lists(st.tuples(st.integers(0, 5), WORDS) | WORDS))
 def test_a_repeated_search_finds_what_a_fresh_one_would(steps):
     column, texts = TextColumn(), []
-    for step in steps:
+    for number, step in enumerate(steps):
         if isinstance(step, str):
-            assert column.holding(step).tolist() == [step in text for text in texts]
+            among = (np.arange(len(texts)) + number) % 3 > 0
+            expected = among & np.array([step in text for text in texts], bool)
+            assert column.holding(step, among).tolist() == expected.tolist()
         else:
             slot = min(step[0], len(texts))
             column.put(slot, step[1])

@@ -43,7 +43,12 @@ def test_filters(board):
         offer(3, "Water for Bogota", resources=["water"]),
     )
     assert board.queue(resource="water") == board.queue(place="BOGOTA") == ["1"]
-    assert board.queue(place="xantho") == board.queue(text="TENT need") == ["2"]
+    assert (
+        board.queue(place="xantho")
+        == board.queue(place="Texas")
+        == board.queue(text="TENT need")
+        == ["2"]
+    )
     assert board.queue(kind="offer") == ["3"]
     board.act("2", "claim")
     assert (board.queue(owner="North desk"), board.queue(owner="x", text="gold")) == (["2"], [])
