@@ -63,10 +63,12 @@ def _end_with_parent(scratch: str) -> None:
     os._exit(1)
 
 
-def _main() -> None:
+def _main(scratch: str) -> None:
     os.nice(10)
-    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
-    threading.Thread(target=_end_with_parent, args=sys.argv[1:], daemon=True).start()
+    if not (line := sys.stdin.buffer.readline()).endswith(b"\n"):
+        _end_with_parent(scratch)
+    threading.Thread(target=_end_with_parent, args=[scratch], daemon=True).start()
+    job = msgspec.json.decode(line, type=Job)
     try:
         decision = refresh_from_feedback(Store(job.store), job.arrivals, job.settings)
     except TocsinError as error:
@@ -76,4 +78,4 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    _main(sys.argv[1])
