@@ -39,7 +39,7 @@ def test_a_new_urgent_need_tops_a_long_queue(board):
 def test_filters(board):
     board.add(
         need(1, "Necesitamos agua en Bogotá", resources=["water"]),
-        need(2, "Need tents in xantho, TX", resources=["shelter"]),
+        need(2, "Need tents at xantho in TX", resources=["shelter"]),
         offer(3, "Water for Bogota", resources=["water"]),
     )
     assert board.queue(resource="water") == board.queue(place="BOGOTA") == ["1"]
