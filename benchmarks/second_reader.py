@@ -65,7 +65,9 @@ def accuracy(reader: SecondReader, rows: list[Row], split: str) -> Table:
         known = ~np.isnan(targets[:, columns.start])
         average = "binary" if columns.stop - columns.start == 1 else "macro"
         f1s = [
-            f1_score(targets[mask, columns], chosen[mask, columns], average=average)
+            f1_score(
+                targets[mask, columns], chosen[mask, columns], average=average, zero_division=0
+            )
             for mask in (mask & known for mask in masks.values())
         ]
         single = name in ("intention", "direction", "sentiment")

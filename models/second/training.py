@@ -35,6 +35,8 @@ class Schedule:
     weight_decay: float = 0.05
     head_weights: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
+    # If given, training ends at the last of these steps, with the mean of their weights.
+    averaged_steps: tuple[int, ...] = ()
 
 
 def train(
@@ -75,8 +77,10 @@ def optimise(
     rates = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / warm_up, (steps - step) / (steps - warm_up + 1))
     )
+    trained = [value for value in module.parameters() if value.requires_grad]
+    snapshots, last_step = [], max(schedule.averaged_steps, default=steps)
     module.train()
-    for step, rows in enumerate(batches, 1):
+    for step, rows in enumerate(batches[:last_step], 1):
         with _mixed_precision():
             loss = batch_loss(rows)
         loss.backward()
@@ -84,10 +88,15 @@ def optimise(
         optimiser.step()
         optimiser.zero_grad()
         rates.step()
+        if step in schedule.averaged_steps:
+            snapshots.append([value.detach().clone() for value in trained])
         if step % _STEPS_BETWEEN_TRIMS == 0:
             _return_free_memory()
         if progress:
-            progress(step, steps, loss.item())
+            progress(step, min(steps, last_step), loss.item())
+    if snapshots:
+        for value, *versions in zip(trained, *snapshots, strict=True):
+            value.data = torch.stack(versions).mean(0)
     module.eval()
 
 

@@ -48,7 +48,9 @@ def build_second_reader(data: Path, seed: int = 0, checkpoints: Path | None = No
 
     def fit() -> None:
         lessons = prepare_lessons(teacher, tokenizer, corpus, transfer, seed)
-        schedule = Schedule(2, 32, 2e-4, head_weights=_HEAD_WEIGHTS, seed=seed)
+        schedule = Schedule(
+            2, 32, 2e-4, head_weights=_HEAD_WEIGHTS, seed=seed, averaged_steps=(3000, 3500)
+        )
         distil(student, *lessons, STANDARD, schedule, _log_progress)
 
     _stage("student", student, fit, checkpoints)

@@ -113,6 +113,16 @@ def test_a_seed_repeats(tmp_path):
     assert torch.equal(run(), run())
 
 
+def test_averaged_steps_give_the_mean_of_their_weights():
+    def weights(*steps):
+        module, schedule = Recurrent(), Schedule(4, 6, 0.01, averaged_steps=steps)
+        train(module, tokenise(make_tokenizer(), TEXTS), TARGETS, SCHEMA, schedule)
+        return module.head.weight
+
+    assert not torch.equal(weights(3), weights(6))
+    assert torch.equal(weights(3, 6), (weights(3) + weights(6)) / 2)
+
+
 def test_unlabelled_columns_give_no_gradient():
     logits = torch.ones((len(ROWS), SCHEMA.width), requires_grad=True)
     label_loss(logits, torch.as_tensor(TARGETS), SCHEMA, {}).backward()
