@@ -35,8 +35,8 @@ class Rows(NamedTuple):
         """`apply_weights(X[:, selected], weights[selected])`, in one pass."""
         places = np.full(self.width, -1, np.int32)
         places[selected] = np.arange(len(selected))
-        bounds, terms, values = map(np.empty_like, (self.bounds, self.terms, self.values))
-        out = Rows(bounds, terms, values, len(selected))
+        terms, values = np.empty_like(self.terms), np.empty_like(self.values)
+        out = Rows(np.empty_like(self.bounds), terms, values, len(selected))
         end = _select(self, places, weights[selected].astype(np.float32), out)
         return out._replace(terms=terms[:end], values=values[:end])
 
