@@ -1,41 +1,58 @@
-"""How hot loops are compiled."""
+"""How hot loops are compiled, and cached on disk."""
 
 import logging
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 log = logging.getLogger(__name__)
 
 
-class _FirstRunNotice(event.Listener):
-    """Says once why nothing seems to happen."""
+class _Cache(FunctionCache):
+    """numba's cache with two changes, which are why pyproject.toml caps numba's version."""
 
-    given = False
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import its whole compiler, which takes a third of a second.
+        rtsys.initialize(target_context)
+        loaded = self._load_overload(sig, target_context)
+        if loaded is None:
+            _announce_compiling()
+        return loaded
 
-    def on_start(self, event: Any) -> None:
-        if not self.given:
-            log.info("Compiling for this processor. It takes a few seconds, and only once.")
-        self.given = True
-
-    def on_end(self, event: Any) -> None:
-        pass
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # numba watches only a kernel's own file, and would keep stale copies of what it calls.
+        return (*super()._index_key(sig, codegen), _sources_changed_at())
 
 
-event.register("numba:compile", _FirstRunNotice())
+@cache
+def _sources_changed_at() -> float:
+    return max(path.stat().st_mtime for path in Path(__file__).parent.rglob("*.py"))
+
+
+@cache
+def _announce_compiling() -> None:
+    log.info("Compiling for this processor. It takes a few seconds, and only once.")
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use and cache on disk. It holds the GIL, so it may share scratch space."""
-    return numba.njit(cache=True, error_model="numpy")(function)
+    """Compiled on first use. It holds the GIL, so it may share scratch space."""
+    return _cached(function)
 
 
 def leaf(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that allocates nothing, and so can skip counting references to its arrays."""
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-    return numba.njit(cache=True, **options)(function)
+    return _cached(function, _nrt=False)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -32,7 +32,7 @@ def check_backend(settings: BackendSettings) -> None:
         stems("", settings.language)
     needs_torch = settings.name != "embedding" or (settings.pretrained and not from_file)
     if needs_torch and not all(map(find_spec, ("torch", "transformers", "onnx"))):
-        raise TocsinError(f"the {settings.name} backend needs: pip install 'tocsin[train]'")
+        raise TocsinError(f"the {settings.name} backend needs: pip install '.[train]'")
 
 
 def train_backend(

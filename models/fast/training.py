@@ -13,7 +13,7 @@ from ..labels.activation import probabilities
 from ..labels.calibration import choose_thresholds, fit_calibration
 from ..labels.schema import Schema
 from ..selection.mr import MRSelector
-from ..selection.svm import LinearSVM, Rows
+from ..selection.svm import SVM_C, LinearSVM, Rows
 from ..text.featuriser import Featuriser
 from ..text.preprocessing import Preprocessing
 from ..weighting.contingency import contingency
@@ -21,7 +21,6 @@ from ..weighting.sw import SWTransformer
 from .class_counts import pack_counts
 from .reader import FastReader, Linear
 
-_SVM_C = 0.45
 # LinearSVC needs 28 bytes for each value. Past this many, all columns are fitted side by side.
 _MOST_VALUES_FOR_LINEARSVC, _PASSES = 20_000_000, 10
 
@@ -90,7 +89,7 @@ def _fit(values: Sparse, targets: Floats, groups: Ints, selector: Any, seed: int
     weighting = SWTransformer()
     if values.nnz > _MOST_VALUES_FOR_LINEARSVC:
         weights = weighting.fit(values, targets).weights_
-        svm = LinearSVM(targets, np.arange(len(targets)), seed, _SVM_C)
+        svm = LinearSVM(targets, np.arange(len(targets)), seed, SVM_C)
         fit, width = svm.fit(Rows.of(values).weighted(selected, weights), _PASSES), targets.shape[1]
         # A term's weight does not depend on the other terms, so the chosen ones need no refit.
         vars(weighting).update(weights_=weights[selected], n_features_in_=len(selected))
@@ -111,6 +110,6 @@ def fit_column(weighted: Sparse, column: Floats, seed: int) -> tuple[Floats, flo
     # Halfway to balance, so that a rare class gets margins as wide as a common one's.
     balance = {0: 1.0, 1: float(np.sqrt((~truth).sum() / truth.sum()))}
     # Calibration follows, so a loose tolerance costs no accuracy and saves most of the time.
-    svm = LinearSVC(C=_SVM_C, dual=True, tol=0.1, class_weight=balance, random_state=seed)
-    svm.fit(weighted if known.all() else weighted[known], truth.astype(int))
+    svm = LinearSVC(C=SVM_C, tol=0.1, class_weight=balance, random_state=seed)
+    svm.set_params(dual=True).fit(weighted if known.all() else weighted[known], truth.astype(int))
     return np.ravel(svm.coef_), float(np.ravel(svm.intercept_)[0])

@@ -30,14 +30,6 @@ class Calibration(NamedTuple):
         return logits * self.scale + self.shift
 
 
-def probabilities(logits: Floats, schema: Schema) -> Floats:
-    """Softmax within each single head and a sigmoid elsewhere, as float32."""
-    scores = np.empty(logits.shape, np.float32)
-    for head, columns in schema:
-        scores[:, columns] = np.exp(_log_probabilities(logits[:, columns], head))
-    return scores
-
-
 def fit_calibration(logits: Floats, targets: Floats, schema: Schema) -> Calibration:
     """Fit on held-out rows, whose targets are NaN where unlabelled.
 

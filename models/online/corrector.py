@@ -8,7 +8,7 @@ import numpy as np
 from river import linear_model, optim
 
 from ..arrays import Floats
-from ..labels.calibration import probabilities
+from ..labels.activation import probabilities
 from ..model import Model
 from ..text.counting import TermCounts
 from ..text.terms import FAMILY_WORTH, PAIR_FAMILY

@@ -1,15 +1,19 @@
 """The text that a network sees, in training and in serving alike."""
 
-import html
 import re
 import unicodedata
+
+from ..text.alphabet import DOMAIN_ENDINGS
+from ..text.entities import unescape
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufe0f\ufffd]")
 _LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)\S*", re.IGNORECASE)
 # The look-behind keeps the search linear on a long word.
 _EMAIL = re.compile(r"(?<![\w.+@-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-# Bluesky's handles have dots, and Mastodon's a second @.
-_HANDLE = re.compile(r"@\w+(?:[.@-][A-Za-z0-9]\w*)*", re.ASCII)
+# Bluesky's handles have dots, and Mastodon's a second @. "@city.Help us" keeps its plea.
+_HANDLE = re.compile(
+    rf"@\w+(?:@\w+(?:[.-]\w+)+|(?:[.-]\w+)*\.(?:{'|'.join(DOMAIN_ENDINGS)})\b)?", re.ASCII
+)
 _HASHTAG = re.compile(r"#(\w+)")
 _WORD_JOINT = re.compile(r"(?<=[a-zà-ÿа-я])(?=[A-ZА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _RETWEET = re.compile(r"^(?:rt @ (?:: )?)+")
@@ -26,7 +30,7 @@ def clean(text: str) -> str:
     Lower case lets a plea in capitals read like any other, and short marks save tokens, which
     are what a network's time goes on.
     """
-    text = unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", html.unescape(text)))
+    text = unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", unescape(text)))
     text = _LINK.sub(" http ", text)
     text = _HANDLE.sub(" @ ", _EMAIL.sub(" email ", text))
     text = _HASHTAG.sub(lambda tag: " #" + _WORD_JOINT.sub(" ", tag[1]), text)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import ModelError
-from ..labels.calibration import Calibration, choose_thresholds, fit_calibration, probabilities
+from ..labels.activation import probabilities
+from ..labels.calibration import Calibration, choose_thresholds, fit_calibration
 from ..labels.schema import Schema
 from .cleaning import clean
 

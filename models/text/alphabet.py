@@ -20,6 +20,9 @@ CHARACTER_COUNT = 0x32400
 UNFINISHED, USER, LINK, HASHTAG, EMAIL = range(5)
 PLACEHOLDERS = ("", "<user>", "<link>", "<hashtag>", "<email>")
 
+# A dot carries a handle on only to one of these.
+DOMAIN_ENDINGS = ("com", "org", "net", "gov", "edu", "social", "app", "io", "dev", "xyz")
+
 # Positions in `Alphabet.switches`.
 MASK_USERS, MASK_LINKS, MASK_HASHTAGS, DROP_STOP_WORDS = range(4)
 

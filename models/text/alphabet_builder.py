@@ -47,7 +47,6 @@ _LOOK_ALIKES = {
 _OPTIONAL = re.compile("[\u0300-\u036f\u064b-\u0652\u093c\u20e3\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]")
 # Han and kana are written without spaces, so each character is a word.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
-_DOMAIN_ENDINGS = ("com", "org", "net", "gov", "edu", "social", "app", "io", "dev", "xyz")
 
 
 @cache
@@ -86,7 +85,7 @@ def _spelling(preprocessing: Preprocessing) -> abc.Alphabet:
         name_bounds=np.cumsum([0, *map(len, spellings)]),
         name_letters=np.array([ord(letter) for name in spellings for letter in name], np.uint32),
         stop_words=np.empty(0, np.uint64),
-        domain_endings=build_table(_hashes(_DOMAIN_ENDINGS)),
+        domain_endings=build_table(_hashes(abc.DOMAIN_ENDINGS)),
         switches=np.empty(0, np.uint8),
     )
 

@@ -48,7 +48,7 @@ def _with_kept(model: Model, posts: list[Post], kept: list[dict]) -> list[dict]:
     openings = msgspec.to_builtins(posts)
     for opening, fields in zip(openings, kept, strict=True):
         for name, value in fields.items():
-            while name in labels or opening.get(name, value) != value:
+            while name.lower() in labels or opening.get(name, value) != value:
                 name = _CLASH_PREFIX + name
             opening[name] = value
     return openings

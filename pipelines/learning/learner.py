@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...models.arrays import Floats
-from ...models.labels.calibration import probabilities
+from ...models.labels.activation import probabilities
 from ...models.model import Model
 from ...models.online.corrector import Corrector, Example
 from ...models.online.remembering import forgetting, remembering

@@ -1,6 +1,7 @@
 """Word, character and part-of-speech n-grams, alone and together, as in the Spanish study."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import combinations
 
@@ -20,7 +21,7 @@ from .task import Fold, Task
 from .weighting import weigh
 
 NO_TAGGER = (
-    "Parts of speech were left out: they need `pip install 'tocsin[pos]'` and a spaCy model, "
+    "Parts of speech were left out: they need `pip install '.[pos]'` and a spaCy model, "
     "named by --tagger."
 )
 _USUAL_TAGGER = "en_core_web_sm"
@@ -31,8 +32,8 @@ _REFERENCE = "words + characters"
 def parts_of_speech(texts: Sequence[str], tagger: str) -> list[list[str]]:
     """`tagger` is the name or folder of a spaCy model."""
     if not find_spec("spacy"):
-        raise InputError("parts of speech need spaCy: pip install 'tocsin[pos]'")
-    import spacy
+        raise InputError("parts of speech need spaCy: pip install '.[pos]'")
+    spacy = import_module("spacy")
 
     try:
         model = spacy.load(tagger, exclude=["parser", "ner", "lemmatizer", "senter"])

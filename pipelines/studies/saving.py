@@ -7,7 +7,7 @@ from pathlib import Path
 from ..reading.spreadsheet import safe_cell
 from .results import Plot, Results
 
-NO_PLOTS = "No plots were drawn: they need `pip install 'tocsin[study]'`."
+NO_PLOTS = "No plots were drawn: they need `pip install '.[study]'`."
 
 
 def save(results: Results, folder: Path) -> list[Path]:

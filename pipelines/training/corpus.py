@@ -1,6 +1,5 @@
 """The rows that the bundled model learns from, none of which is also a dev or test post."""
 
-import html
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ...models.errors import InputError
+from ...models.text.entities import unescape
 
 Row = dict[str, Any]
 
@@ -56,7 +56,7 @@ def read_rows(path: Path) -> list[Row]:
 
 def overlap_key(text: str) -> str:
     """A post's opening, ignoring case, links, handles, digits and punctuation."""
-    words = _IGNORED.sub(" ", html.unescape(text).lower()).split()
+    words = _IGNORED.sub(" ", unescape(text).lower()).split()
     return " ".join(words)[:_COMPARED_CHARACTERS]
 
 

@@ -9,7 +9,8 @@ from sklearn.svm import LinearSVC
 from tokenizers import Tokenizer
 
 from ...models.arrays import Floats
-from ...models.labels.calibration import fit_calibration, probabilities
+from ...models.labels.activation import probabilities
+from ...models.labels.calibration import fit_calibration
 from ...models.labels.schema import STANDARD
 from ...models.second.cleaning import clean
 from ...models.second.distillation import Teacher

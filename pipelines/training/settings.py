@@ -17,7 +17,7 @@ class Settings(msgspec.Struct, frozen=True):
     preprocessing: Preprocessing = Preprocessing()
     search: Search = "none"
     # For each search. The search is repeated in each calibration fold.
-    evaluations: int = 80
+    evaluations: int = 48
     # For all the searches together.
     seconds: float | None = None
     # A number of terms or a share of them. By default a third, or a tenth after a search.

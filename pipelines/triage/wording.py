@@ -1,10 +1,11 @@
 """A post as words, which places, folding and matching all read."""
 
-import html
 import re
 import unicodedata
 
 import msgspec
+
+from ...models.text.entities import unescape
 
 _LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)\S*", re.IGNORECASE)
 # An @ inside a word is an e-mail address, which tells two pleas apart and so stays.
@@ -26,7 +27,7 @@ class Wording(msgspec.Struct):
 
 
 def read_wording(text: str) -> Wording:
-    text = html.unescape(text)
+    text = unescape(text)
     if links := _LINK.findall(text):
         text = _LINK.sub(" | ", text)
     text = _HANDLE.sub("@", text)

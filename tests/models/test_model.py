@@ -8,7 +8,6 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from tocsin.models import TocsinError, load, windows
 
 FILLER = "The council met on Tuesday and discussed the library's new opening hours. "
@@ -62,6 +61,11 @@ def test_windows_hold_every_short_stretch_of_a_text_whole(text):
     parts = windows.cut(text)
     assert max(map(len, parts)) <= windows.LONGEST_WHOLE_POST
     assert all(any(text[at : at + 60] in part for part in parts) for at in range(0, len(text), 7))
+
+
+def test_a_plea_survives_a_handle_before_it_and_an_absurd_entity_after(model):
+    texts = ["@city.Trapped under rubble, send rescue", "We need water &#" + "9" * 5000 + ";"]
+    assert [record["aid"] for record in model.predict(texts)] == ["need", "need"]
 
 
 def test_predictions_are_a_sequence(model):

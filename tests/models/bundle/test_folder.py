@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from tocsin.models import TocsinError, load, save
 
 TEXTS = ["We need water", "Buenos días a todos"]

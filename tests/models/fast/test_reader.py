@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
-
 from tocsin.models import load
 from tocsin.models.fast.explaining import features, reasons
 from tocsin.models.fast.training import train_fast_reader

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from tocsin.models.labels.calibration import choose_thresholds, fit_calibration, probabilities
+from tocsin.models.labels.activation import probabilities
+from tocsin.models.labels.calibration import choose_thresholds, fit_calibration
 from tocsin.models.labels.schema import AID, SENTIMENT, STANDARD, Schema
 
 SCHEMA = Schema((SENTIMENT, AID))

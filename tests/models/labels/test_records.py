@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.special import expit, softmax
-
 from tocsin.models.labels.activation import probabilities
 from tocsin.models.labels.decision import Decider
 from tocsin.models.labels.rendering import Renderer

@@ -9,7 +9,7 @@ from support.learning import SCHEMA, event, small_model, two_reader_model, writt
 from tocsin.models import load, save
 from tocsin.models.errors import ModelError
 from tocsin.models.fast.class_counts import unpack_counts
-from tocsin.models.labels.calibration import probabilities
+from tocsin.models.labels.activation import probabilities
 from tocsin.models.online.corrector import Corrector
 from tocsin.models.online.refit import refit
 from tocsin.models.online.space import class_centres

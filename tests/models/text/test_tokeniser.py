@@ -3,7 +3,6 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from tocsin.models import Preprocessing, TocsinError
 from tocsin.models.text.alphabet_builder import build_alphabet
 from tocsin.models.text.counting import TermCounts

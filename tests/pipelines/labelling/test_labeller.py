@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from tocsin.models import load
 from tocsin.pipelines.labelling.explanation import explain
 from tocsin.pipelines.labelling.labeller import batch_of, label

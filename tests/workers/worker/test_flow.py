@@ -6,7 +6,6 @@ import os
 import pytest
 from support import committed, count_records, create_topic, produce, read_json, read_topic
 from support.workers import Flow, http_get, metrics_port, scrape, values
-
 from tocsin.models import load
 
 PLEA = "Six of us are trapped on the roof, please send a rescue boat"

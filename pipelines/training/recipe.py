@@ -1,0 +1,130 @@
+"""Rebuilds the bundled model: `python -m tocsin.pipelines.training.recipe --data DIR`."""
+
+import logging
+import random
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from ...models.bundle.folder import BUNDLED, save
+from ...models.bundle.manifest import Facts
+from ...models.fast.reader import FastReader
+from ...models.fast.training import train_fast_reader
+from ...models.labels.decision import Decider
+from ...models.labels.schema import AID, RESOURCES, STANDARD
+from ...models.model import Model
+from ...models.second.reader import SecondReader
+from ...models.selection.gwo import GWOSelector
+from ..evaluation.figures import headline
+from ..evaluation.scoring import evaluate
+from .corpus import Corpus, Row, overlap_key
+from .dataset import dataset_of
+from .duplicates import near_duplicate_groups
+from .gating import fit_gate
+from .splitting import fold_numbers
+
+log = logging.getLogger("tocsin.recipe")
+
+_TERMS = 50_000
+_FOLDS = 3
+# How many posts of each file the second reader labels for the fast one.
+_TAUGHT = {
+    "crisislex": 28_000,
+    "replab2013": 20_000,
+    "idrisi": 10_000,
+    "munro": 9_000,
+    "narmada_chennai": 4_000,
+    "tweet_acts": 4_000,
+    "isarcasm": 3_000,
+}
+# One of them in this many is kept back to set the gate.
+_GATE_ONE_IN = 12
+_SOURCES = [
+    "CrisisLex T6 and T26: Olteanu et al. 2014 and 2015 (MIT)",
+    "RepLab 2013: its organisers (the text may not be distributed, and is not)",
+    "IDRISI: Suwaileh, Elsayed and Imran 2023 (CC BY 4.0)",
+    "Disaster response messages: Munro 2012 (CC BY 4.0), with its request flags",
+    "NARMADA's Chennai posts: Hiware et al. 2020 (MIT)",
+    "Tweet acts: Saha, Saha and Bhattacharyya 2019 (BSD-2)",
+    "iSarcasmEval: Abu Farha et al. 2022 (MIT)",
+]
+
+
+def rebuild(
+    data: Annotated[Path, typer.Option(help="The folder with posts.jsonl and its sources.")],
+    out: Path = BUNDLED,
+    seed: int = 0,
+    second_reader: Annotated[
+        Path | None, typer.Option(help="Take this second reader, and save an hour of training.")
+    ] = None,
+) -> None:
+    """Train both readers, set the gate, score the test split and save the model."""
+    corpus = Corpus.load(data)
+    if second_reader:
+        second = SecondReader.load(second_reader)
+    else:
+        from .second_recipe import build_second_reader
+
+        second = build_second_reader(data, seed)
+    labelled, unlabelled = corpus.train + corpus.written(), _unlabelled_posts(corpus, seed)
+    kept_back = len(unlabelled) // _GATE_ONE_IN
+    fast = _fast_reader(labelled, len(corpus.train), unlabelled[kept_back:], second, seed)
+    gate = fit_gate(fast, second, [row["text"] for row in corpus.dev] + unlabelled[:kept_back])
+    model, test = Model(fast, second, gate), dataset_of(corpus.test, schema=STANDARD)
+    facts = Facts(
+        sources=[
+            f"{len(corpus.train):,} model-labelled public posts, {len(corpus.written()):,} "
+            f"model-written posts, and {len(unlabelled) - kept_back:,} more public posts labelled "
+            "by the second reader. The public posts come from:",
+            *_SOURCES,
+            f"The second reader's base model: {second.base_model}",
+        ],
+        measured_on=f"the {len(test):,} model-labelled posts of the test split",
+        figures={
+            "fast": headline(evaluate(Model(fast), test)),
+            "accurate": headline(evaluate(model, test)),
+        },
+        settings={"seed": seed, "search": "gwo", "gate": gate},
+    )
+    log.info("Saved %s to %s", save(replace(model, facts=facts), out).version, out)
+
+
+def _unlabelled_posts(corpus: Corpus, seed: int) -> list[str]:
+    chance, chosen = random.Random(seed), {}
+    for name, count in _TAUGHT.items():
+        distinct = {overlap_key(row["text"]): row["text"] for row in corpus.other(name)}
+        chosen.update(chance.sample(list(distinct.items()), min(count, len(distinct))))
+    return chance.sample(list(chosen.values()), len(chosen))
+
+
+def _fast_reader(
+    labelled: list[Row], real: int, unlabelled: list[str], second: SecondReader, seed: int
+) -> FastReader:
+    """The first `real` of `labelled` are public posts, and only they set the calibration."""
+    log.info("Labelling %d posts with the second reader", len(unlabelled))
+    taught = Decider(STANDARD).choose(second.score(unlabelled), second.thresholds)
+    taught = taught.astype(np.float32)
+    no_aid = ~taught[:, STANDARD.columns(AID.name)].any(axis=1)
+    taught[no_aid, STANDARD.columns(RESOURCES.name)] = np.nan
+    texts = [row["text"] for row in labelled] + unlabelled
+    targets, groups = np.vstack([STANDARD.targets(labelled), taught]), near_duplicate_groups(texts)
+    numbers, is_real = fold_numbers(targets, groups, 2 * _FOLDS, seed), np.arange(len(texts)) < real
+    log.info("Searching and fitting the fast reader")
+    return train_fast_reader(
+        texts,
+        targets,
+        STANDARD,
+        [is_real & (numbers == number) for number in range(_FOLDS)],
+        selector=GWOSelector(_TERMS, max_evaluations=32, random_state=seed),
+        seed=seed,
+        groups=groups,
+    )
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("tocsin").setLevel(logging.INFO)
+    typer.run(rebuild)
