@@ -22,7 +22,7 @@ from .class_counts import pack_counts
 from .reader import FastReader, Linear
 
 # LinearSVC needs 28 bytes for each value. Past this many, all columns are fitted side by side.
-_MOST_VALUES_FOR_LINEARSVC, _PASSES = 20_000_000, 10
+_MOST_VALUES_FOR_LINEARSVC, _PASSES = 40_000_000, 10
 
 
 class _Fit(NamedTuple):

@@ -50,7 +50,7 @@ def activate(scores: Floats, heads: Ints) -> None:
 
 
 @inline
-def _exp(logit: float) -> float:
+def _exp(logit: np.float32) -> np.float32:
     """Good to 1 part in 50,000. Unlike a call to the C library, it can be vectorised."""
     x = min(max(logit, -_LARGEST_LOGIT), _LARGEST_LOGIT) / np.float32(256)
     one = np.float32(1)

@@ -65,7 +65,8 @@ class TermCounts:
             words = ["<start>", *self.words(int(post)), "<end>"]
             at = place - self._pair_bounds[post]
             return " ".join(words[at : at + 2])
-        word = self._word(self._examples[np.searchsorted(self._inner_bounds, first, "right") - 1])
+        owner = int(np.searchsorted(self._inner_bounds, first, "right")) - 1
+        word = self._word(self._examples[owner])
         start, family = self._spans[first]
         return word if family == WORD_FAMILY else f"[{f' {word} '[start : start + family]}]"
 
@@ -74,7 +75,7 @@ class TermCounts:
         columns = np.searchsorted(self.hashes, terms)
         pairs = np.flatnonzero(self.families[columns] == PAIR_FAMILY)
         names = [*map(self._word, self._examples), *map(self.spell, terms[pairs])]
-        itself = sparse.eye(len(terms), format="csr")[pairs]
+        itself = sparse.csr_matrix(sparse.eye(len(terms)))[pairs]
         held = sparse.vstack([self._words_by_term[:, columns], itself])
         return names, held @ sparse.diags(1 / np.ravel(held.sum(axis=0)))
 

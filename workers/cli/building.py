@@ -48,7 +48,7 @@ def _tocsin(
 def with_groups(command: Command) -> Command:
     """Offer each field of a dataclass parameter as an option of its own."""
     own = inspect.signature(command).parameters
-    groups = {
+    groups: dict[str, Any] = {
         name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)
     }
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}

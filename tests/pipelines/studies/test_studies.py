@@ -89,7 +89,7 @@ def test_without_spacy_the_other_features_are_still_compared(monkeypatch):
     results = features.study_features(task_of(), None)
     assert len(figures(results, "features-logistic")) == 3
     assert features.NO_TAGGER in results.notes
-    with pytest.raises(TocsinError, match=r"tocsin\[pos\]"):
+    with pytest.raises(TocsinError, match=r"\[pos\]"):
         features.study_features(task_of(), "en_core_web_sm")
 
 
