@@ -1,5 +1,6 @@
 """A model: the fast reader, and a second reader behind a gate if it has one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +19,9 @@ from .labels.schema import Schema
 from .online.update import Update, fold, shift_reader, shifted
 from .predictions import Predictions
 from .reader import Reader
+
+# Only digits and punctuation. The second reader would find a meaning in them, and be sure of it.
+_WORDLESS = re.compile(r"[\s!-@\[-`{-~]*")
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Model:
         if self.second is None:
             return scores, np.zeros(len(texts), bool), familiarity
         reread = self.gate.passes(scores, familiarity, self.schema)
+        reread &= np.array([_WORDLESS.fullmatch(text) is None for text in texts], bool)
         if reread.any():
             scores[reread] = self.second_scores(
                 [texts[row] for row in np.flatnonzero(reread).tolist()]

@@ -3,12 +3,14 @@
 import logging
 import random
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
+from ...models.arrays import Floats
 from ...models.bundle.folder import BUNDLED, save
 from ...models.bundle.manifest import Facts
 from ...models.fast.reader import FastReader
@@ -28,7 +30,8 @@ from .splitting import fold_numbers
 
 log = logging.getLogger("tocsin.recipe")
 
-_TERMS = 50_000
+_TERMS = 0.3
+_UNSURE = 0.2
 _FOLDS = 3
 # How many posts of each file the second reader labels for the fast one.
 _TAUGHT = {
@@ -77,8 +80,8 @@ def rebuild(
     facts = Facts(
         sources=[
             f"{len(corpus.train):,} model-labelled public posts, {len(corpus.written()):,} "
-            f"model-written posts, and {len(unlabelled) - kept_back:,} more public posts labelled "
-            "by the second reader. The public posts come from:",
+            f"model-written posts, and up to {len(unlabelled) - kept_back:,} more public posts "
+            "labelled by the second reader. The public posts come from:",
             *_SOURCES,
             f"The second reader's base model: {second.base_model}",
         ],
@@ -100,17 +103,27 @@ def _unlabelled_posts(corpus: Corpus, seed: int) -> list[str]:
     return chance.sample(list(chosen.values()), len(chosen))
 
 
+def _taught_targets(second: SecondReader, texts: list[str]) -> Floats:
+    """The second reader's labels, less those on aid that it is unsure of."""
+    log.info("Labelling %d posts with the second reader", len(texts))
+    scores, aid = second.score(texts), STANDARD.columns(AID.name)
+    taught = Decider(STANDARD).choose(scores, second.thresholds).astype(np.float32)
+    taught[~taught[:, aid].any(axis=1), STANDARD.columns(RESOURCES.name)] = np.nan
+    taught[:, aid] = np.where(np.abs(scores[:, aid] - 0.5) < _UNSURE, np.nan, scores[:, aid] > 0.5)
+    return taught
+
+
 def _fast_reader(
     labelled: list[Row], real: int, unlabelled: list[str], second: SecondReader, seed: int
 ) -> FastReader:
     """The first `real` of `labelled` are public posts, and only they set the calibration."""
-    log.info("Labelling %d posts with the second reader", len(unlabelled))
-    taught = Decider(STANDARD).choose(second.score(unlabelled), second.thresholds)
-    taught = taught.astype(np.float32)
-    no_aid = ~taught[:, STANDARD.columns(AID.name)].any(axis=1)
-    taught[no_aid, STANDARD.columns(RESOURCES.name)] = np.nan
+    groups = near_duplicate_groups([row["text"] for row in labelled] + unlabelled)
+    # A copy of a labelled post would teach nothing new, and would leak it into the folds.
+    new = ~np.isin(groups, groups[: len(labelled)])
+    unlabelled = list(compress(unlabelled, new[len(labelled) :]))
+    groups = np.concatenate([groups[: len(labelled)], groups[new]])
     texts = [row["text"] for row in labelled] + unlabelled
-    targets, groups = np.vstack([STANDARD.targets(labelled), taught]), near_duplicate_groups(texts)
+    targets = np.vstack([STANDARD.targets(labelled), _taught_targets(second, unlabelled)])
     numbers, is_real = fold_numbers(targets, groups, 2 * _FOLDS, seed), np.arange(len(texts)) < real
     log.info("Searching and fitting the fast reader")
     return train_fast_reader(
@@ -118,7 +131,7 @@ def _fast_reader(
         targets,
         STANDARD,
         [is_real & (numbers == number) for number in range(_FOLDS)],
-        selector=GWOSelector(_TERMS, max_evaluations=32, random_state=seed),
+        selector=GWOSelector(_TERMS, max_evaluations=16, random_state=seed),
         seed=seed,
         groups=groups,
     )
