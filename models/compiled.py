@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
+from numba.extending import intrinsic
 
 log = logging.getLogger(__name__)
 
@@ -59,3 +62,20 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A leaf that is small enough to be copied into each kernel that calls it."""
     options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": True}
     return numba.njit(**options)(function)
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), emit
+
+
+# `prefetch(array, flat_index)` starts loading an item that will be read soon. It never faults.
+prefetch: Any = intrinsic(_prefetch)

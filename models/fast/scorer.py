@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Hashes, Ints
-from ..compiled import inline, kernel, leaf
+from ..compiled import inline, kernel, leaf, prefetch
 from ..labels.activation import SINGLE, activate
 from ..text.alphabet import EMOJI, WORD, Alphabet
-from ..text.hashing import build_table, empty_table, find, store
-from ..text.terms import most_terms, pair_at, word_terms
+from ..text.hashing import build_table, empty_table, find, find_all, store
+from ..text.terms import inner_terms, pair_terms
 from ..text.tokeniser import Tokens, tokenise
 
 # The last three columns of a row, after those of the labels.
@@ -25,6 +25,9 @@ _REMEMBERED_WORDS = 2**17 - 1
 # Row 0 stays zero and stands for any unknown term. Row 1 takes a post's total.
 _NOTHING, _TOTAL, _FIRST_TERM = range(3)
 _NEXT_ROW, _STAMP = range(2)
+_TOKENS_AT_ONCE = 1024
+# The floats in a cache line.
+_LINE = 16
 _LAST_STAMP = 2**16 - 1
 
 
@@ -63,18 +66,11 @@ def build_tables(
 
 def _aligned_rows(count: int, width: int) -> Floats:
     """Zeroed rows of at least `width` that fill whole cache lines, and so take the fewest."""
-    width += -width % 16
+    width += -width % _LINE
     # Written now, so that no batch waits for the pages.
-    room = np.full(count * width + 16, 0, np.float32)
+    room = np.full(count * width + _LINE, 0, np.float32)
     skip = -room.ctypes.data % 64 // 4
     return room[skip : skip + count * width].reshape(count, width)
-
-
-class _Scratch(NamedTuple):
-    hashes: Hashes
-    spans: Ints
-    word_rows: Ints
-    post_rows: Ints
 
 
 @kernel
@@ -86,55 +82,105 @@ def score_batch(
     scores: Floats,
     familiarity: Floats,
 ) -> None:
-    """Fill `scores`, and `familiarity` with the share of each post that is in known words."""
+    """Fill `scores`, and `familiarity` with the share of each post that is in known words.
+
+    The time goes on waiting for memory. So each step is done for a group of posts at once, and
+    asks ahead for what the next step will read.
+    """
     tokens = tokenise(alphabet, text, lengths)
-    longest = 0
-    for index in range(tokens.bounds[-1]):
-        longest = max(longest, tokens.stops[index] - tokens.starts[index])
-    scratch = _Scratch(
-        np.empty(most_terms(longest), np.uint64),
-        np.empty((most_terms(longest), 2), np.int32),
-        np.empty(most_terms(longest) + 4, np.uint32),
-        np.empty(2 * tokens.bounds[-1] + 5, np.uint32),
-    )
-    _score_posts(alphabet, tables, tokens, scratch, scores, familiarity)
+    bounds = tokens.bounds
+    start = 0
+    while start < len(scores):
+        stop = start + 1
+        while stop < len(scores) and bounds[stop + 1] - bounds[start] <= _TOKENS_AT_ONCE:
+            stop += 1
+        count = min(bounds[stop] - bounds[start], _REMEMBERED_WORDS)
+        words, fresh = np.empty(count, np.uint64), np.empty(count, np.int64)
+        fresh = fresh[: _find_words(tables, tokens, bounds[start], words, fresh)]
+        if len(fresh):
+            ends, terms, _ = inner_terms(alphabet, tokens, fresh)
+            find_all(tables.terms, terms)
+            _remember(tables, tokens, fresh, ends, terms)
+        pair_bounds, pairs = pair_terms(tokens.hashes, bounds[start : stop + 1])
+        find_all(tables.terms, pairs)
+        listed = np.empty(count + len(pairs), np.uint64)
+        group = slice(start, stop)
+        _score_posts(tables, words, pair_bounds, pairs, listed, scores[group], familiarity[group])
+        start = stop
     activate(scores, tables.heads)
 
 
 @leaf
+def _find_words(tables: Tables, tokens: Tokens, first: int, words: Hashes, fresh: Ints) -> int:
+    """Give each token a row. `fresh` takes the tokens whose rows are new, and is counted."""
+    if tables.counters[_NEXT_ROW] + len(words) > len(tables.rows):
+        tables.words[:] = 0
+        tables.counters[_NEXT_ROW] = len(tables.rows) - _REMEMBERED_WORDS
+    keys = tokens.hashes[first : first + len(words)]
+    for index in range(len(words)):
+        words[index] = keys[index]
+    find_all(tables.words, words)
+    count = 0
+    for index in range(len(words)):
+        if words[index] == _NOTHING:
+            if find(tables.words, keys[index]) < 0:
+                store(tables.words, keys[index], tables.counters[_NEXT_ROW] + count)
+                fresh[count] = first + index
+                count += 1
+            words[index] = find(tables.words, keys[index])
+        _ask_for(tables, words[index])
+    return count
+
+
+@leaf
+def _remember(tables: Tables, tokens: Tokens, fresh: Ints, ends: Ints, terms: Hashes) -> None:
+    """Sum the rows of each new word and its n-grams into the word's own row."""
+    for row in terms:
+        _ask_for(tables, row)
+    for word in range(len(fresh)):
+        index, row = fresh[word], tables.counters[_NEXT_ROW] + word
+        _sum_rows(tables.rows, terms[ends[word] : ends[word + 1]], row)
+        kind = tokens.kinds[index]
+        if kind <= EMOJI:
+            letters = tokens.stops[index] - tokens.starts[index] if kind == WORD else _EMOJI_LETTERS
+            known = kind == EMOJI or find(tables.lexicon, tokens.hashes[index]) >= 0
+            tables.rows[row, _LETTERS], tables.rows[row, _KNOWN_LETTERS] = letters, letters * known
+    tables.counters[_NEXT_ROW] += len(fresh)
+
+
+@leaf
 def _score_posts(
-    alphabet: Alphabet,
     tables: Tables,
-    tokens: Tokens,
-    scratch: _Scratch,
+    words: Hashes,
+    pair_bounds: Ints,
+    pairs: Hashes,
+    listed: Hashes,
     scores: Floats,
     familiarity: Floats,
 ) -> None:
-    rows, listed = tables.rows, scratch.post_rows
+    for row in pairs:
+        _ask_for(tables, row)
+    total = tables.rows[_TOTAL]
     for post in range(len(scores)):
-        first, end = tokens.bounds[post], tokens.bounds[post + 1]
-        stamp = _start_post(tables, end - first)
-        count = 0
-        # Rows are listed first and added afterwards, so that their cache misses overlap.
-        for index in range(first, min(end, first + _REMEMBERED_WORDS)):
-            row = find(tables.words, tokens.hashes[np.uint64(index)])
-            if row < 0:
-                row = _remember(alphabet, tables, tokens, scratch, index)
-            count = _list_once(listed, count, row, tables.stamps, stamp)
-        for index in range(first, end + 1):
-            row = max(find(tables.terms, pair_at(tokens.hashes, first, end, index)), _NOTHING)
-            count = _list_once(listed, count, row, tables.stamps, stamp)
-        _sum_rows(rows, listed, count, _TOTAL)
-        familiarity[post] = rows[_TOTAL, _KNOWN_LETTERS] / max(rows[_TOTAL, _LETTERS], 1)
-        _write_logits(tables, rows[_TOTAL], familiarity[post], scores[post])
+        stamp = _new_stamp(tables)
+        # A post has one more pair than it has words.
+        first, end = pair_bounds[post], pair_bounds[post + 1]
+        count = _list_once(words[first - post : end - post - 1], listed, 0, tables.stamps, stamp)
+        count = _list_once(pairs[first:end], listed, count, tables.stamps, stamp)
+        _sum_rows(tables.rows, listed[:count], _TOTAL)
+        familiarity[post] = total[_KNOWN_LETTERS] / max(total[_LETTERS], 1)
+        _write_logits(tables, total, familiarity[post], scores[post])
 
 
 @inline
-def _start_post(tables: Tables, tokens: int) -> int:
-    """Make room for all the post's words, and return a stamp that no row has."""
-    if tables.counters[_NEXT_ROW] + tokens > len(tables.rows):
-        tables.words[:] = 0
-        tables.counters[_NEXT_ROW] = len(tables.rows) - _REMEMBERED_WORDS
+def _ask_for(tables: Tables, row: int) -> None:
+    start = np.int64(row) * tables.rows.shape[1]
+    prefetch(tables.rows, start)
+    prefetch(tables.rows, start + _LINE)
+
+
+@inline
+def _new_stamp(tables: Tables) -> int:
     if tables.counters[_STAMP] == _LAST_STAMP:
         tables.stamps[:] = 0
         tables.counters[_STAMP] = 0
@@ -143,45 +189,31 @@ def _start_post(tables: Tables, tokens: int) -> int:
 
 
 @inline
-def _list_once(listed: Ints, count: int, row: int, stamps: Ints, stamp: int) -> int:
-    listed[np.uint64(count)] = row
-    count += stamps[np.uint64(row)] != stamp
-    stamps[np.uint64(row)] = stamp
+def _list_once(rows: Hashes, listed: Hashes, count: int, stamps: Ints, stamp: int) -> int:
+    for row in rows:
+        listed[np.uint64(count)] = row
+        count += stamps[row] != stamp
+        stamps[row] = stamp
     return count
 
 
 @inline
-def _sum_rows(rows: Floats, listed: Ints, count: int, into: int) -> None:
+def _sum_rows(rows: Floats, listed: Hashes, into: int) -> None:
     total = rows[np.uint64(into)]
     total[:] = 0
-    listed[count : count + 3] = _NOTHING
-    for at in range(np.uint64(0), np.uint64(count), np.uint64(4)):
-        one, two = rows[listed[at]], rows[listed[at + np.uint64(1)]]
-        three, four = rows[listed[at + np.uint64(2)]], rows[listed[at + np.uint64(3)]]
+    for at in range(0, len(listed), 4):
+        one, two = _row(listed, at), _row(listed, at + 1)
+        three, four = _row(listed, at + 2), _row(listed, at + 3)
         for column in range(len(total)):
-            total[column] += (one[column] + two[column]) + (three[column] + four[column])
+            total[column] += (rows[one, column] + rows[two, column]) + (
+                rows[three, column] + rows[four, column]
+            )
 
 
 @inline
-def _remember(
-    alphabet: Alphabet, tables: Tables, tokens: Tokens, scratch: _Scratch, index: int
-) -> int:
-    """Sum the rows of a word and its n-grams into a new row, and return which."""
-    row = tables.counters[_NEXT_ROW]
-    tables.counters[_NEXT_ROW] += 1
-    key, kind = tokens.hashes[index], tokens.kinds[index]
-    store(tables.words, key, row)
-    count = 0
-    for position in range(word_terms(alphabet, tokens, index, scratch.hashes, scratch.spans)):
-        term = find(tables.terms, scratch.hashes[position])
-        scratch.word_rows[np.uint64(count)] = term
-        count += term >= 0
-    _sum_rows(tables.rows, scratch.word_rows, count, row)
-    if kind <= EMOJI:
-        letters = tokens.stops[index] - tokens.starts[index] if kind == WORD else _EMOJI_LETTERS
-        known = kind == EMOJI or find(tables.lexicon, key) >= 0
-        tables.rows[row, _LETTERS], tables.rows[row, _KNOWN_LETTERS] = letters, letters * known
-    return row
+def _row(listed: Hashes, at: int) -> np.uint64:
+    """Past the end of the list, the row of zeros."""
+    return listed[np.uint64(min(at, len(listed) - 1))] * np.uint64(at < len(listed))
 
 
 @inline

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Hashes, Ints, Sparse
-from ..compiled import kernel
 from .alphabet import NAMED_KINDS, WORD, Alphabet
-from .terms import PAIR_FAMILY, WORD_FAMILY, most_terms, pair_at, word_terms
-from .tokeniser import Tokens, code_points, tokenise
+from .terms import PAIR_FAMILY, WORD_FAMILY, inner_terms, pair_terms
+from .tokeniser import code_points, tokenise
 
 # From kana, Han and Hangul on, one character can be a word.
 _FIRST_SYLLABLE = 0x3040
@@ -27,8 +26,8 @@ class TermCounts:
         self._tokens = tokens = tokenise(alphabet, *code_points(texts))
         used = tokens.hashes[: tokens.bounds[-1]]
         _, self._examples, words = np.unique(used, return_index=True, return_inverse=True)
-        self._inner_bounds, inner, self._spans = _inner_terms(alphabet, tokens, self._examples)
-        self._pair_bounds, pairs = _pairs(tokens)
+        self._inner_bounds, inner, self._spans = inner_terms(alphabet, tokens, self._examples)
+        self._pair_bounds, pairs = pair_terms(tokens.hashes, tokens.bounds)
         self.hashes, self._firsts, columns = np.unique(
             np.concatenate([inner, pairs]), return_index=True, return_inverse=True
         )
@@ -96,27 +95,3 @@ def _tally(bounds: Ints, columns: Ints, width: int) -> Sparse:
     matrix = sparse.csr_matrix((ones, columns, bounds), shape=shape, copy=True)
     matrix.sum_duplicates()
     return matrix
-
-
-@kernel
-def _inner_terms(alphabet: Alphabet, tokens: Tokens, examples: Ints) -> tuple[Ints, Hashes, Ints]:
-    room = 0
-    for index in examples:
-        room += most_terms(tokens.stops[index] - tokens.starts[index])
-    bounds = np.zeros(len(examples) + 1, np.int64)
-    hashes, spans = np.empty(room, np.uint64), np.empty((room, 2), np.int32)
-    for word, index in enumerate(examples):
-        at = bounds[word]
-        bounds[word + 1] = at + word_terms(alphabet, tokens, index, hashes[at:], spans[at:])
-    return bounds, hashes[: bounds[-1]], spans[: bounds[-1]]
-
-
-@kernel
-def _pairs(tokens: Tokens) -> tuple[Ints, Hashes]:
-    bounds = tokens.bounds + np.arange(len(tokens.bounds))
-    hashes = np.empty(bounds[-1], np.uint64)
-    for post in range(len(bounds) - 1):
-        first, end = tokens.bounds[post], tokens.bounds[post + 1]
-        for index in range(first, end + 1):
-            hashes[index + post] = pair_at(tokens.hashes, first, end, index)
-    return bounds, hashes

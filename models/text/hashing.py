@@ -6,7 +6,7 @@ Saved models hold these hashes, so a change here needs a new format version.
 import numpy as np
 
 from ..arrays import Hashes, Ints
-from ..compiled import inline, leaf
+from ..compiled import inline, leaf, prefetch
 
 WORD_SEED = np.uint64(0x243F6A8885A308D3)
 CHARACTER_SEED = np.uint64(0x13198A2E03707344)
@@ -14,6 +14,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 # A slot packs the top 40 bits of a hash with its value + 1, so that a probe reads one word.
 _VALUE_BITS = np.uint64(0xFFFFFF)
+_LOOK_AHEAD = 24
 MAX_ENTRIES = int(_VALUE_BITS) - 1
 
 
@@ -54,6 +55,15 @@ def find(table: Hashes, key: np.uint64) -> np.int64:
     return np.int64(table[probe(table, key)] & _VALUE_BITS) - 1
 
 
+@leaf
+def find_all(table: Hashes, keys: Hashes) -> None:
+    """Replace each key by its value, or by 0 if it has none. Many waits for memory overlap."""
+    mask = np.uint64(len(table) - 1)
+    for index in range(len(keys)):
+        prefetch(table, keys[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))] & mask)
+        keys[index] = max(find(table, keys[index]), 0)
+
+
 @inline
 def store(table: Hashes, key: np.uint64, value: int) -> None:
     table[probe(table, key)] = (key & ~_VALUE_BITS) | np.uint64(value + 1)
@@ -66,8 +76,8 @@ def _fill(table: Hashes, keys: Hashes, values: Ints) -> None:
 
 
 def empty_table(entries: int) -> Hashes:
-    """At most half full with `entries` keys, so that probes stay short and always end."""
-    return np.full(1 << (2 * entries).bit_length(), 0, np.uint64)
+    """At most a third full with `entries` keys, so that probes stay short and always end."""
+    return np.full(1 << (3 * entries).bit_length(), 0, np.uint64)
 
 
 def build_table(keys: Hashes, values: Ints | None = None) -> Hashes:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Hashes, Ints
-from ..compiled import inline, leaf
+from ..compiled import inline, kernel
 from .alphabet import EMOJI, NAMED_KINDS, Alphabet
 from .hashing import CHARACTER_SEED, extend, finish
 from .tokeniser import Tokens
@@ -21,7 +21,7 @@ _SPACE = ord(" ")
 
 
 @inline
-def pair_at(hashes: Hashes, first: int, end: int, index: int) -> np.uint64:
+def _pair_at(hashes: Hashes, first: int, end: int, index: int) -> np.uint64:
     """The pair that ends at token `index` of the post from `first` to `end`, both included."""
     left = hashes[np.uint64(index - 1)] if index > first else _EDGE
     right = hashes[np.uint64(index)] if index < end else _EDGE
@@ -29,13 +29,13 @@ def pair_at(hashes: Hashes, first: int, end: int, index: int) -> np.uint64:
 
 
 @inline
-def most_terms(letters: int) -> int:
-    """Room enough for `word_terms` of a word this long."""
+def _most_terms(letters: int) -> int:
+    """Room enough for `_word_terms` of a word this long."""
     return 1 + (letters + 1) * (LONGEST_GRAM - SHORTEST_GRAM + 1)
 
 
-@leaf
-def word_terms(alphabet: Alphabet, tokens: Tokens, index: int, hashes: Hashes, spans: Ints) -> int:
+@inline
+def _word_terms(alphabet: Alphabet, tokens: Tokens, index: int, hashes: Hashes, spans: Ints) -> int:
     """Write a token's own hash, then its n-grams', and return how many there are.
 
     The word is padded with a space on each side. A row of `spans` takes an n-gram's start in the
@@ -58,3 +58,31 @@ def word_terms(alphabet: Alphabet, tokens: Tokens, index: int, hashes: Hashes, s
                 spans[count, 0], spans[count, 1] = start, length
                 count += 1
     return count
+
+
+@kernel
+def inner_terms(alphabet: Alphabet, tokens: Tokens, examples: Ints) -> tuple[Ints, Hashes, Ints]:
+    """Each of these tokens' own hash and its n-grams', with their bounds and spans."""
+    room = 0
+    for index in examples:
+        room += _most_terms(tokens.stops[index] - tokens.starts[index])
+    bounds = np.zeros(len(examples) + 1, np.int64)
+    hashes, spans = np.empty(room, np.uint64), np.empty((room, 2), np.int32)
+    for word, index in enumerate(examples):
+        at = bounds[word]
+        bounds[word + 1] = at + _word_terms(alphabet, tokens, index, hashes[at:], spans[at:])
+    return bounds, hashes[: bounds[-1]], spans[: bounds[-1]]
+
+
+@kernel
+def pair_terms(tokens: Hashes, posts: Ints) -> tuple[Ints, Hashes]:
+    """The pairs of the posts with these token bounds, and their own bounds."""
+    bounds = np.zeros(len(posts), np.int64)
+    hashes = np.empty(posts[-1] - posts[0] + len(posts) - 1, np.uint64)
+    count = 0
+    for post in range(len(posts) - 1):
+        for index in range(posts[post], posts[post + 1] + 1):
+            hashes[np.uint64(count)] = _pair_at(tokens, posts[post], posts[post + 1], index)
+            count += 1
+        bounds[post + 1] = count
+    return bounds, hashes

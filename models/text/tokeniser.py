@@ -15,6 +15,7 @@ from .hashing import WORD_SEED, extend, find, finish
 
 # Longer runs say no more: "heeeeelp" is "heeelp", and all phone numbers are alike.
 _MAX_SAME_LETTERS, _MAX_DIGITS, _MAX_SAME_TOKENS = 3, 7, 3
+_SPACE = ord(" ")
 
 
 class Tokens(NamedTuple):
@@ -104,7 +105,10 @@ def _read_post(alphabet: Alphabet, text: Ints, at: int, end: int, out: Tokens, f
             count = _add_name(alphabet, name, out, first, count)
         if kind > abc.DIGIT and code not in (scan.DOT, scan.HYPHEN, scan.PLUS, scan.UNDERSCORE):
             mailbox = count
-        at = stop
+        # Stepping over the usual one space here, without a branch, saves a misprediction.
+        spaced = text[np.uint64(min(stop, end - 1))] == _SPACE
+        mailbox = count if spaced else mailbox
+        at = stop + spaced
     return count
 
 

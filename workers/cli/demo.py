@@ -31,7 +31,9 @@ def demo(
 
     on_terminal = sys.stdout.isatty()
     most = (None if on_terminal else _POSTS_WHEN_PIPED) if count is None else count or None
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts a background job with SIGINT ignored.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         from ..board.demo import Demo
         from ..board.server import address_of, listen

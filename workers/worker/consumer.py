@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Fetched = Mapping[TopicPartition, Sequence[ConsumerRecord]]
 
 # Enough to hide a round trip to the broker, and few enough to stay in the processor's cache.
-_MOST_RECORDS = 1000
+_MOST_RECORDS = 1800
 _POLL_MS = 100
 _SEEK_TIMEOUT_S = 5
 

@@ -99,10 +99,10 @@ class Loop(ConsumerRebalanceListener):
         self._sending_since = time.monotonic()
         await self._router.sender.deliver(routed.parcels)
         self._sending_since = None
-        sent_ms = np.array([record.timestamp for run in fetched.values() for record in run], float)
+        sent_ms = np.array([record.timestamp or -1 for run in fetched.values() for record in run])
         ends = {place: run[-1].offset + 1 for place, run in fetched.items()}
         self._committer.delivered(ends, len(sent_ms))
-        # A producer's clock may be ahead of ours, and it may give no time: -1, or NaN from None.
+        # A producer's clock may be ahead of ours, and it may give no time.
         latencies_s = np.where(sent_ms >= 0, np.maximum(time.time() - sent_ms / 1000, 0), 0)
         self._metrics.delivered(routed, time.monotonic() - started, latencies_s)
 

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 # Bounds both the load on the coordinator and what a killed worker's successor repeats.
 _COMMIT_INTERVAL_S = 0.05
 # Bounds what is repeated if commits stall while deliveries do not.
-MOST_UNCOMMITTED = 30_000
+MOST_UNCOMMITTED = 27_000
 
 
 class Committer:
