@@ -46,7 +46,7 @@ class KafkaJournal:
             key = name.encode()
             # Where any other Kafka client would put this key.
             partition = murmur2(key) & 0x7FFFFFFF if topic.partitions > 1 else 0
-            groups[topic, partition % topic.partitions].append((key, value, ()))
+            groups[topic, partition % topic.partitions].append((key, value, []))
         parcels = []
         for (topic, partition), messages in groups.items():
             packed, too_large = self.sender.pack(topic, partition, messages)

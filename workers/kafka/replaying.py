@@ -37,7 +37,7 @@ async def send_values(
                 await asyncio.sleep(started + sent / rate - time.monotonic())
             parcels = []
             for first in range(min(ways, len(chunk))):
-                messages = ((None, value, ()) for value in chunk[first::ways])
+                messages = ((None, value, []) for value in chunk[first::ways])
                 packed, too_large = sender.pack(topic, sent + first, messages)
                 if too_large:
                     number = sent + first + too_large[0] * ways + 1

@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer
@@ -15,13 +16,28 @@ from aiokafka.record.default_records import DefaultRecordBase
 from .connection import BrokerError, Compression, Connection
 from .topics import Topic
 
-Headers = Sequence[tuple[str, bytes]]
+# A header's value is bytes or None.
+Headers = list[tuple[str, Any]]
 Message = tuple[bytes | None, bytes | None, Headers]
 
 _LARGEST_BATCH_BYTES = 2**20
 # aiokafka's sequence numbers turn negative after twice this, and brokers refuse those.
 _MOST_RECORDS_PER_PRODUCER = 2**30
-_NO_HEADERS: list[tuple[str, bytes]] = []
+
+
+class _Batch(BatchBuilder):
+    def fill(self, messages: Iterable[Message]) -> Message | None:
+        """Returns the first message that did not fit."""
+        # The public `append` takes three times as long as the compiled one that it calls.
+        append, now_ms, count = self._builder.append, int(time.time() * 1000), 0
+        left = None
+        for key, value, headers in messages:
+            if append(count, now_ms, key, value, headers) is None:
+                left = key, value, headers
+                break
+            count += 1
+        self._relative_offset = count
+        return left
 
 
 class Parcel(NamedTuple):
@@ -48,27 +64,20 @@ class Sender:
 
         `partition` wraps round the topic's, so what shared a partition still does.
         """
-        room = usable_bytes(topic)
-        now_ms = int(time.time() * 1000)
-        batches, too_large, append = [], [], None
-        for position, (key, value, headers) in enumerate(messages):
-            headers = list(headers) if headers else _NO_HEADERS
-            if append and append(timestamp=now_ms, key=key, value=value, headers=headers):
-                continue
-            # A batch takes its first message whatever the size.
-            batch = self._new_batch(room)
-            batch.append(timestamp=now_ms, key=key, value=value, headers=headers)
+        room, pending = usable_bytes(topic), iter(messages)
+        batches, too_large, packed = [], [], 0
+        message = next(pending, None)
+        while message:
+            batch = _Batch(min(room, _LARGEST_BATCH_BYTES), self._codec)
+            message = batch.fill(chain([message], pending))
+            # A batch takes its first message whatever the size, and then no more if it is over.
             if batch.size() > room:
-                too_large.append(position)
-                batch.close()
+                too_large.append(packed)
             else:
                 batches.append(batch)
-            append = batch.append
+            packed += batch.record_count()
         partition %= topic.partitions
         return [Parcel(topic.name, partition, batch) for batch in batches], too_large
-
-    def _new_batch(self, room: int) -> BatchBuilder:
-        return BatchBuilder(min(room, _LARGEST_BATCH_BYTES), self._codec)
 
     async def deliver(self, parcels: Iterable[Parcel]) -> None:
         """Returns once every in-sync replica has them all. Retries while brokers are away; raises

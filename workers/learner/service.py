@@ -105,10 +105,9 @@ class _Intake:
             try:
                 correction = decode_correction(message.value, message.key, schema)
             except Unreadable as why:
-                key, value, headers = dead_letter(
-                    message, why, min(usable_bytes(self._dead), 2**20)
-                )
-                deliveries.append(await send(self._dead.name, key, value, 0, None, list(headers)))
+                room = min(usable_bytes(self._dead), 2**20)
+                key, value, headers = dead_letter(message.tp, message, why, room)
+                deliveries.append(await send(self._dead.name, key, value, 0, None, headers))
                 dead += 1
                 continue
             place = Place(message.partition, message.offset, message.timestamp)

@@ -1,7 +1,7 @@
 """Changes how aiokafka unpacks what it fetched. It has no hooks for this, so its version is pinned.
 
-Left alone, it raises for ever at a batch that it cannot read, inflates a batch to any size, and
-limits a take by count only.
+Left alone, it raises for ever at a batch that it cannot read, inflates a batch to any size, limits
+a take by count only, and spends longer copying each record than it did reading it.
 """
 
 import logging
@@ -15,15 +15,19 @@ from typing import Any
 
 import cramjam
 import numpy as np
-from aiokafka import ConsumerRecord
 from aiokafka.consumer import fetcher
 from aiokafka.record import default_records
+from aiokafka.record._protocols import DefaultRecordProtocol
+from aiokafka.record.default_records import DefaultRecord
 from aiokafka.record.memory_records import MemoryRecords
 
 from ...models.arrays import Ints
 from ..kafka.connection import BrokerError
+from ..kafka.sending import Headers
 
 log = logging.getLogger(__name__)
+
+Record = DefaultRecordProtocol
 
 MAX_INFLATED_BYTES = 128 * 2**20
 # A batch's first offset, its length after that field, and its last offset less the first.
@@ -44,16 +48,16 @@ class Take(fetcher.FetchResult):
 
     # The bytes of values that the current take may still add, over all partitions.
     room = 0
-    _records: Iterator[ConsumerRecord] | None = None
+    _records: Iterator[Record] | None = None
 
-    def getall(self, max_records: int | None = None) -> list[ConsumerRecord]:
+    def getall(self, max_records: int | None = None) -> list[Any]:
         room, taken = Take.room, []
         if room <= 0 or not self.has_more() or not self.check_assignment(self._topic_partition):
             return taken
         self._records = self._records or _read(self._partition_records)
         for record in islice(self._records, max_records):
             taken.append(record)
-            if (room := room - record.serialized_value_size) <= 0:
+            if (room := room - len(record.value or b"")) <= 0:
                 break
         self._update_position()
         if room > 0 and len(taken) != max_records:
@@ -71,7 +75,8 @@ class _Fetch:
         self.size_in_bytes = reader.size_in_bytes
 
 
-def _read(source: Any) -> Iterator[ConsumerRecord]:
+def _read(source: Any) -> Iterator[Record]:
+    source._consumer_record = lambda _, record: record
     # Its own generator refers back to it, which would keep the bytes until the next collection.
     source._records_iterator = None
     while True:
@@ -108,14 +113,14 @@ def _cut_out_failed(source: Any, error: Exception) -> tuple[bytes, int, bytes]:
     raise BrokerError(f"cannot read {topic}[{partition}] at offset {offset}: {error}")
 
 
-def _as_one_record(source: Any, batch: bytes, last: int, error: Exception) -> ConsumerRecord:
+def _as_one_record(source: Any, batch: bytes, last: int, error: Exception) -> Record:
     """Its value is binary, so it becomes a dead letter like any other."""
     topic, partition = source._tp
     note = f"offsets {source.next_fetch_offset} to {last}: {error}"
     log.warning("A batch of %s[%d] goes whole to the dead letters, %s", topic, partition, note)
     source.next_fetch_offset = last + 1
-    headers = (("tocsin-batch", note.encode(errors="replace")),)
-    return ConsumerRecord(topic, partition, last, -1, 0, None, batch, None, -1, len(batch), headers)
+    headers: Headers = [("tocsin-batch", note.encode(errors="replace"))]
+    return DefaultRecord(last, -1, 0, None, batch, headers)
 
 
 class _LenientBytes(bytearray):

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError, for_code
 from aiokafka.protocol.commit import OffsetFetchRequest
 
@@ -16,7 +16,7 @@ from . import batches
 
 log = logging.getLogger(__name__)
 
-Fetched = Mapping[TopicPartition, Sequence[ConsumerRecord]]
+Fetched = Mapping[TopicPartition, Sequence[batches.Record]]
 
 # Enough to hide a round trip to the broker, and few enough to stay in the processor's cache.
 _MOST_RECORDS = 1800
@@ -65,7 +65,8 @@ class Consumer(AIOKafkaConsumer):
             # `getmany` ignores its own time-out during a rebalance. It is only ever cancelled
             # while it waits, so it loses nothing.
             async with asyncio.timeout(1):
-                return await self.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
+                taken = await self.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
+                return cast(Fetched, taken)
         except NoOffsetForPartitionError as error:
             await self._go_to_earliest(error.args[0], None)
         except OffsetOutOfRangeError as error:

@@ -89,11 +89,10 @@ class Loop(ConsumerRebalanceListener):
             self._committer.delivered(self._consumer.positions())
 
     async def _route(self, model: Model, fetched: Fetched) -> Routed:
-        runs = list(fetched.values())
         if model.second:
             # It can take seconds over long posts, and heartbeats must go on meanwhile.
-            return await asyncio.to_thread(self._router.route, model, runs)
-        return self._router.route(model, runs)
+            return await asyncio.to_thread(self._router.route, model, fetched)
+        return self._router.route(model, fetched)
 
     async def _deliver(self, fetched: Fetched, routed: Routed, started: float) -> None:
         self._sending_since = time.monotonic()

@@ -1,11 +1,12 @@
 """Turns consumed records into parcels for the output, side and dead-letter topics."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 
 import numpy as np
-from aiokafka import ConsumerRecord
+from aiokafka import TopicPartition
 
 from ...models.model import Model
 from ...models.predictions import Predictions
@@ -15,6 +16,8 @@ from ...pipelines.reading.post import Unreadable
 from ..kafka.connection import BrokerError
 from ..kafka.sending import Message, Parcel, Sender, usable_bytes
 from ..kafka.topics import Topic
+from .batches import Record
+from .consumer import Fetched
 
 _LONGEST_ERROR = 300
 # For a batch's own header and those that say why a letter is dead.
@@ -39,24 +42,27 @@ class Router:
     dead_letters: Topic
     feeds: Mapping[Topic, Feed]
 
-    def route(self, model: Model, runs: Sequence[Sequence[ConsumerRecord]]) -> Routed:
-        """Each run is some consecutive records of one partition."""
-        records = [record for run in runs for record in run]
-        batch = self.reader.read([record.value for record in records], lambda at: _id(records[at]))
+    def route(self, model: Model, fetched: Fetched) -> Routed:
+        places, records = list(fetched), list(chain.from_iterable(fetched.values()))
+        ends = list(accumulate(map(len, fetched.values())))
+
+        def located(at: int) -> tuple[TopicPartition, Record]:
+            return places[bisect_right(ends, at)], records[at]
+
+        batch = self.reader.read([record.value for record in records], lambda at: _id(*located(at)))
         labelled = label(model, batch)
         dead = dict(batch.dead)
-        ends = np.cumsum([len(run) for run in runs]).tolist()
         parcels: list[Parcel] = []
 
         def pack(topic: Topic, origins: Sequence[int], values: Sequence[bytes]) -> list[int]:
             """Returns the positions of values that are too large, and kills their records."""
             left_out, start = [], 0
-            for run, end in zip(runs, ends, strict=True):
+            for place, end in zip(places, ends, strict=True):
                 stop = bisect_left(origins, end, start)
                 sources = [records[origin] for origin in origins[start:stop]]
                 keys, headers = [one.key for one in sources], [one.headers for one in sources]
                 messages = zip(keys, values[start:stop], headers, strict=True)
-                packed, too_large = self.sender.pack(topic, run[0].partition, messages)
+                packed, too_large = self.sender.pack(topic, place.partition, messages)
                 parcels.extend(packed)
                 left_out += [start + position for position in too_large]
                 start = stop
@@ -71,34 +77,34 @@ class Router:
         for topic, feed in self.feeds.items():
             if entries := feed(labelled):
                 pack(topic, *zip(*entries, strict=True))
-        parcels += self._dead_parcels([(records[at], dead[at]) for at in sorted(dead)])
+        parcels += self._dead_parcels([(*located(at), dead[at]) for at in sorted(dead)])
         skipped = {at for at, _ in batch.skipped}
         if skipped:
             skipped.difference_update(batch.origins, dead)
         return Routed(parcels, predictions, len(skipped), [why.reason for why in dead.values()])
 
-    def _dead_parcels(self, dead: list[tuple[ConsumerRecord, Unreadable]]) -> list[Parcel]:
+    def _dead_parcels(self, dead: list[tuple[TopicPartition, Record, Unreadable]]) -> list[Parcel]:
         letters = (dead_letter(*entry, usable_bytes(self.dead_letters)) for entry in dead)
         parcels, too_large = self.sender.pack(self.dead_letters, 0, letters)
         if too_large:
             raise BrokerError(
                 f"{self.dead_letters.name} has no room for the dead letter of "
-                f"{_id(dead[too_large[0]][0])}: raise its max.message.bytes"
+                f"{_id(*dead[too_large[0]][:2])}: raise its max.message.bytes"
             )
         return parcels
 
 
-def _id(record: ConsumerRecord) -> str:
-    return f"{record.topic}:{record.partition}:{record.offset}"
+def _id(place: TopicPartition, record: Record) -> str:
+    return f"{place.topic}:{place.partition}:{record.offset}"
 
 
-def dead_letter(record: ConsumerRecord, why: Unreadable, room: int) -> Message:
+def dead_letter(place: TopicPartition, record: Record, why: Unreadable, room: int) -> Message:
     """The record as it came, with headers for the cause and the place."""
     notes = {
         "reason": why.reason,
         "error": str(why),
-        "topic": record.topic,
-        "partition": record.partition,
+        "topic": place.topic,
+        "partition": place.partition,
         "offset": record.offset,
     }
     headers = [

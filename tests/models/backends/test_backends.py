@@ -83,7 +83,7 @@ def test_a_backend_learns_and_is_served_the_same_after_saving(tmp_path, name, pr
     predictions = served.predict(texts)
     right = [a["topic"] == b["topic"] for a, b in zip(predictions, fresh, strict=False)]
     assert np.mean(right) > 0.8
-    assert predictions.reread.all()
+    assert predictions.reread.tolist() == [text != "" for text in texts]
     np.testing.assert_array_equal(predictions.scores, model.predict(texts).scores)
     np.testing.assert_array_equal(predictions.scores[3], served.predict(texts[3:4]).scores[0])
     assert str(tmp_path) not in (tmp_path / "model" / "README.md").read_text()
