@@ -44,7 +44,7 @@ def decide(case: Case, action: Action, now: float) -> Handling:
         # Alone, the correction is withdrawn. Beside others, it can only be overruled.
         corrections = corrections | {"aid": case.predicted.aid} if len(corrections) > 1 else {}
     owner = None if action.action == "reopen" else action.responder
-    return Handling(_LEADS_TO[action.action], owner, now, corrections)
+    return Handling(_LEADS_TO[action.action], owner, now, corrections, taught=before.taught)
 
 
 def _corrected(before: Handling, action: Action, now: float) -> Handling:
@@ -63,7 +63,8 @@ def _corrected(before: Handling, action: Action, now: float) -> Handling:
         status, owner = "dismissed", action.responder
     elif "aid" in given and before.corrections.get("aid") == "none":
         status, owner = "open", None
-    return Handling(status, owner, now, before.corrections | given, before.asked_again)
+    corrections = before.corrections | given
+    return Handling(status, owner, now, corrections, before.asked_again, taught=before.taught)
 
 
 def feedback_of(case: Case) -> dict[str, Any] | None:
@@ -73,4 +74,5 @@ def feedback_of(case: Case) -> dict[str, Any] | None:
         labels.pop("urgent", None)
     if labels.get("aid") == "none":
         labels.pop("resources", None)
-    return {"id": case.lead.id, "text": case.lead.text, **labels} if case.lead and labels else None
+    lead = case.lead
+    return {"id": lead.key, "text": lead.text, **labels} if lead and labels else None

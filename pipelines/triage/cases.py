@@ -27,6 +27,8 @@ class Handling(msgspec.Struct, frozen=True, gc=False):
     asked_again: bool = False
     # Whether a withdrawn case was a need or an offer.
     was: str = "need"
+    # The key of the post that the corrections were sent for. The lead may have changed since.
+    taught: str | None = None
 
 
 class Gist(msgspec.Struct, frozen=True, gc=False):
@@ -47,8 +49,8 @@ def gist_of(text: str, finder: PlaceFinder) -> Gist:
     return Gist(places, phones, " ".join(wording.keys), alike)
 
 
-def case_id(post_id: str) -> str:
-    return hashlib.blake2b(post_id.encode(), digest_size=8).hexdigest()
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 class Labels(msgspec.Struct, frozen=True, gc=False):
@@ -77,6 +79,7 @@ UNHANDLED, UNLABELLED = Handling(), Labels()
 
 class Case(msgspec.Struct, gc=False):
     id: str
+    # By their keys.
     posts: dict[str, Report] = {}
     # The post that is shown, with its gist: the fullest, and an original if there is one.
     lead: Report | None = None
@@ -90,7 +93,7 @@ class Case(msgspec.Struct, gc=False):
     def add(self, report: Report, gist: Gist) -> None:
         if not self.posts:
             self.first_received, self.first_written = report.received, report.written
-        self.posts[report.id] = report
+        self.posts[report.key] = report
         self.predicted = self.predicted.joined(report)
         self.first_received = min(self.first_received, report.received)
         self.last_received = max(self.last_received, report.received)
@@ -123,5 +126,6 @@ class Case(msgspec.Struct, gc=False):
         return self.gist.places if self.gist else ()
 
 
-def _worth(report: Report, gist: Gist) -> tuple[int, int, bool]:
-    return len(gist.likeness.words), len(gist.likeness.tags), not is_retweet(report.text)
+def _worth(report: Report, gist: Gist) -> tuple[int, int, int, bool]:
+    alike = gist.likeness
+    return len(alike.words), len(alike.links), len(alike.tags), not is_retweet(report.text)

@@ -26,6 +26,10 @@ _PASSING_ON = frozenset(
 _RETWEET = re.compile(r"\b[RM]T @\w[\w.@-]*:?\s*")
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.)\s?(?:https?://\S{1,40})?\Z")
 _MAP_LINK = re.compile(r"maps|openstreetmap|osm\.org|w3w\.co|what3words|waze", re.IGNORECASE)
+# Beside one of these, a short link may be a map that says more than a town's name does.
+_POINTING = frozenset(
+    keys_of("location located map maps gps pin coordinates address ubicación mapa localização")
+)
 _OPENING_WORDS = 6
 # A shorter post that ends in dots was written that way.
 _SHORTEST_CUT = 90
@@ -39,16 +43,23 @@ class Likeness(msgspec.Struct, frozen=True, gc=False):
     words: str
     tags: tuple[str, ...]
     cut_short: bool
+    # Whether it has a place, a phone number or a map link.
+    anchored: bool
+    # Its links, if they may be all that says where.
+    links: str
 
     def repeats(self, other: "Likeness") -> bool:
         """Whether one says all that the other does. Hashtags may be added, but not swapped."""
         ours, theirs = set(self.tags), set(other.tags)
         if not (ours <= theirs or theirs <= ours):
             return False
+        return self.key == other.key or self._cut_from(other) or other._cut_from(self)
+
+    def _cut_from(self, other: "Likeness") -> bool:
         return (
-            self.key == other.key
-            or (self.cut_short and other.words.startswith(self.words))
-            or (other.cut_short and self.words.startswith(other.words))
+            self.cut_short
+            and other.words.startswith(self.words)
+            and other.links.startswith(self.links)
         )
 
 
@@ -79,4 +90,8 @@ def likeness(
     rest = _RETWEET.sub("", text) if len(words) < 2 else ""
     opening = hash((*words[:_OPENING_WORDS], anchors)) if len(words) >= _OPENING_WORDS else None
     spelled = " ".join(words)
-    return Likeness(hash((spelled, anchors, rest)), opening, spelled, tuple(tags), cut_short)
+    # A shortener hides whether a link is a map, and gives each copy of an appeal a new one.
+    says_where = phones or (places and _POINTING.isdisjoint(words))
+    links = "" if says_where else " ".join(wording.links).rstrip("….")
+    key = hash((spelled, anchors, links, rest))
+    return Likeness(key, opening, spelled, tuple(tags), cut_short, any(anchors), links)

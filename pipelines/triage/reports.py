@@ -48,6 +48,8 @@ class Report(msgspec.Struct, gc=False, array_like=True):
     direction: str | None
     sentiment: str | None
     case: str = ""
+    # Names it in its case, its row and its feedback: the id, unless another text has that too.
+    key: str = ""
 
     @classmethod
     def of(cls, record: Record, now: float) -> "Report":

@@ -7,6 +7,10 @@ PLEA = (
     "Six of us stuck on the roof in Rockport, call 361-555-0142, "
     "send a boat before the water gets higher"
 )
+UNPLACED = (
+    "Six of us are stuck on the roof with two small children, "
+    "send a boat before the water gets any higher"
+)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +50,10 @@ def test_a_repeat_folds_in_either_order(new_board, repeat):
             "we are trapped https://maps.example/?q=3,4",
         ),
         ("help https://example.com/a", "help https://example.com/b"),
+        *(
+            (f"{plea} https://t.co/A", f"{plea} https://t.co/B")
+            for plea in (UNPLACED, f"{UNPLACED}...", "Trapped in Rockport. Our location:")
+        ),
     ],
 )
 def test_different_pleas_stay_apart(board, one, other):
@@ -63,3 +71,15 @@ def test_a_cut_retweet_does_not_join_two_pleas(board):
 def test_pleas_that_differ_in_any_name_or_number_never_fold(new_board, names):
     outcomes = new_board().add(*(need(name, f"{PLEA} at {name}") for name in names))
     assert set(outcomes) == {"new"}
+
+
+@pytest.mark.parametrize("plea", ["Send blankets to Rockport", "Need blankets, call 361-555-0142"])
+def test_copies_with_new_short_links_fold_if_they_share_a_place_or_phone(board, plea):
+    copies = (need(name, f"{plea} https://t.co/{name}") for name in "AB")
+    assert board.add(*copies) == ["new", "folded"]
+
+
+@pytest.mark.parametrize("ending", ["…", " https://t.c…", " https://t.co/A"])
+def test_a_retweet_joins_the_plea_with_its_link_and_no_other(board, ending):
+    pleas = (need(name, f"{UNPLACED} https://t.co/{name}") for name in "AB")
+    assert board.add(need(1, f"RT @a: {UNPLACED}{ending}"), *pleas) == ["new", "folded", "new"]

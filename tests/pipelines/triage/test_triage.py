@@ -190,3 +190,61 @@ def test_text_stays_text_in_the_export(board):
 def test_what_is_no_record_is_refused(value):
     with pytest.raises(InputError, match="not an output record"):
         read_record(value)
+
+
+def test_two_texts_with_one_id_are_two_posts_and_are_deleted_together(board):
+    posts = need(1, PLEA), need(1, "Out of insulin"), need(1, f"Please share: {PLEA}")
+    assert board.add(*posts) == ["new", "new", "folded"]
+    board.restart()
+    assert board.add(*posts) == ["repeated"] * 3
+    assert board.delete("1")
+    board.restart()
+    assert (board.add(*posts), board.queue()) == (["repeated"] * 3, [])
+    assert not any(word in repr(board.changes) for word in ("Rockport", "insulin"))
+
+
+def test_two_texts_with_one_id_have_their_own_feedback_and_expiry(board):
+    board.add(need(1, PLEA))
+    board.act("1", "correct", aid="none")
+    board.add(need(1, "Out of insulin"))
+    board.act("1", "correct", urgent=True)
+    assert [row["text"] for row in board.published("feedback").values()] == [PLEA, "Out of insulin"]
+    board.triage.expire(board.now + 1, board.changes)
+    board.restart()
+    assert board.add(need(1, "Out of insulin"), need(1, "Need tents")) == ["repeated", "new"]
+
+
+def test_a_fresh_plea_joins_a_claimed_case_only_by_a_place_or_phone(board):
+    first, second = "We are trapped on the roof, send a boat", "Trapped on roof please send a boat"
+    assert board.add(need(1, first), need(2, second), need(3, PLEA)) == ["new", "folded", "new"]
+    board.act("1", "claim")
+    board.act("3", "claim")
+    assert board.add(need(4, f"RT @a: {first}"), need(5, PLEA)) == ["folded", "folded"]
+    assert board.add(need(6, second), need(7, first)) == ["new", "folded"]
+    board.act("1", "resolve")
+    assert board.queue(status="open") == ["6"]
+
+
+@pytest.mark.parametrize(("action", "labels"), [("reopen", {}), ("correct", {"aid": "need"})])
+def test_a_correction_is_withdrawn_under_the_id_that_it_was_sent_with(board, action, labels):
+    board.add(need("copy", f"RT @a: {PLEA}"))
+    board.act("copy", "correct", aid="none")
+    board.act("copy", "dismiss")
+    board.add(need("original", PLEA))
+    board.restart()
+    board.act("copy", action, **labels)
+    standing = {name for name, row in board.published("feedback").items() if row}
+    assert standing == ({"original"} if labels else set())
+
+
+def test_a_boost_reopens_nothing_and_goes_with_its_original(board):
+    link = "https://example.social/@a/1"
+    board.add(need(2, PLEA, url=link), need(1, PLEA, url=link))
+    board.act("1", "resolve")
+    board.add(need(3, PLEA, url=link))
+    assert board.queue() == []
+    board.add(need(4, PLEA, url="https://example.social/@b/4"))
+    board.delete("2")
+    assert list(board.case("4").posts) == ["1", "3", "4"]
+    board.delete("1")
+    assert (board.queue(), list(board.case("4").posts)) == (["4"], ["4"])
