@@ -26,6 +26,15 @@ _NOTICES = frozenset(
         "user_profile_modification",
     }
 )
+# What stands beside a notice or a page's items. Any other field could hold a plea.
+_TRIMMINGS = frozenset(
+    {
+        *("meta", "errors", "includes", "matching_rules", "search_metadata", "__twarc"),
+        *("for_user_id", "timestamp_ms", "next", "cursor", "count", "total", "requestParameters"),
+    }
+)
+_USER_EVENT = frozenset({"event", "source", "target", "target_object", "created_at"})
+_COMPLIANCE = frozenset({"id", "action", "created_at", "redacted_at", "reason"})
 
 
 class User(msgspec.Struct, gc=False):
@@ -172,14 +181,19 @@ def read_notice(record: dict[str, Any]) -> Skipped | None:
             return Skipped(deleted)
     if record.get("action") == "delete" and "id" in record:
         return Skipped(post_id(record["id"]) or None)
+    names = unknown_fields(record)
     is_notice = (
-        any(type(record[name]) in (dict, list) for name in _NOTICES.intersection(record))
-        or record.get("action") == "scrub_geo"
-        or record.keys() >= {"event", "source", "target"}
-        or ("errors" in record and record.keys() <= {"errors", "meta", "__twarc"})
-        or lookup(record, "meta.result_count") == 0
+        all(name in _NOTICES and type(record[name]) in (dict, list) for name in names)
+        if names
+        else "errors" in record or lookup(record, "meta.result_count") == 0
     )
-    return Skipped() if is_notice else None
+    scrubs = record.get("action") == "scrub_geo" and names <= _COMPLIANCE
+    is_event = {"event", "source", "target"} <= names <= _USER_EVENT
+    return Skipped() if is_notice or scrubs or is_event else None
+
+
+def unknown_fields(record: dict[str, Any]) -> set[str]:
+    return record.keys() - _TRIMMINGS
 
 
 def _retweet_text(cut: str | None, original: str | None, handle: str | None) -> str | None:

@@ -24,6 +24,8 @@ _CONTAINERS = ("data", "statuses", "results", "tweets", "posts", "messages", "it
 _SIGNS = twitter.TWEET_SIGNS | {"spoiler_text", "reblog"}
 # These count only in a record that has no `text`.
 _WEAK_SIGNS = frozenset({*_CONTAINERS, "did", "verb", "account"})
+# An API's word on how a request went, as in {"message": "ok", "data": [...]}.
+_NO_NEWS = ("", "ok", "success")
 # What a cut or damaged document starts with, and "[URGENT] need water" does not.
 _JSON_START = re.compile(
     rb"""[\[\s]*+(\{\s*+(["'}]|$)|$)|\[\s*+"[^"]*+("\s*+(,|$)|$)|\[[\d\s.-]++,[\d\s,.-]*+$"""
@@ -175,15 +177,28 @@ class Unpacker:
                 inside = _bounded(self._contents(message, depth))
         # Bare strings beside a text are its tags or the like, and no posts of their own.
         if any(type(entry) is Post and source is not None for entry, source in inside):
-            return inside
+            return inside + self._beside(value)
         record = self._record(value)
         if found := self._flat(record, value, depth):
             return found
         if inner := mastodon.open_envelope(record):
             return self._opened(inner, depth)
-        if inside:
-            return inside
-        return [(twitter.read_notice(record) or self._no_text(record), None)]
+        if not inside:
+            return [(twitter.read_notice(record) or self._no_text(record), None)]
+        empty = all(entry == Skipped() for entry, _ in inside)
+        if empty and twitter.unknown_fields(record).difference(_CONTAINERS):
+            return [(self._no_text(record), None)]
+        return inside
+
+    def _beside(self, value: Json) -> list[Found]:
+        """A wrapper's own text, which may be the plea, with only a note or a reply inside."""
+        fields = _decode_fields(value)
+        texts = candidates(fields, self._text_field)["text"]
+        # Most wrappers have none, and are not decoded a second time.
+        if not any(memoryview(fields[name])[0] == ord('"') for name in texts):
+            return []
+        post = read_flat(self._record(value), self._text_field)
+        return [(post, value)] if post and post.text.lower() not in _NO_NEWS else []
 
     def _contents(self, message: Message, depth: int) -> Iterator[Found]:
         included = twitter.included_tweets(message.includes) if message.includes else {}

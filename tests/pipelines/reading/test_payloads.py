@@ -112,6 +112,12 @@ def test_plain_text_that_only_looks_like_json(text):
         ({"temperature": 3}, "no_text"),
         ({"text": None}, "no_text"),
         ({}, "no_text"),
+        ({"description": PLEA, "info": {"phone": "555"}}, "no_text"),
+        ({"description": PLEA, "items": []}, "no_text"),
+        ({"description": PLEA, "meta": {"result_count": 0}}, "no_text"),
+        ({"description": PLEA, "event": "sos", "source": "sms", "target": "desk"}, "no_text"),
+        ({"description": PLEA, "event": "notification"}, "no_text"),
+        (b'event: notification\ndata: {"type": "mention", "sta', "malformed"),
         ({"text": "a" * (limits.MAX_TEXT_CHARS + 1)}, "too_long"),
         ({"text": "a", "pad": "a" * limits.MAX_RECORD_BYTES}, "too_large"),
         ([""] * (limits.MAX_RECORD_ITEMS + 1), "too_large"),
@@ -218,6 +224,8 @@ def test_mastodon_html_warnings_boosts_and_envelopes():
         (b":thump", None),
         ([], None),
         ({"limit": {"track": 5}}, None),
+        ({"statuses": [], "search_metadata": {"count": 15}}, None),
+        ({"event": "notification", "payload": {"type": "favourite", "status": status()}}, None),
         ({"meta": {"result_count": 0}}, None),
         ({"errors": [{"title": "operational-disconnect"}]}, None),
         ({"event": "notification", "payload": "{}"}, None),
@@ -272,3 +280,26 @@ def test_one_odd_value_does_not_take_the_rest_off_the_typed_path(monkeypatch):
     batch = reader.read([b'{"text": "odd"}', *usual, b"plain", *usual], str)
     assert len(batch.posts) == 1002
     assert len(unpacked) == 3
+
+
+def test_a_text_beside_a_container_is_a_post_too():
+    assert texts({"message": PLEA, "data": {"comment": "gateway 3"}}) == ["gateway 3", PLEA]
+    batch = read({"id": 1, "body": PLEA, "messages": [{"text": "Received"}]})
+    assert batch.posts == [Post("at0#1", "Received", None), Post("1", PLEA, None)]
+
+
+@pytest.mark.parametrize(
+    ("event", "payload"),
+    [
+        (
+            "notification",
+            {"id": "1", "type": "mention", "account": {"acct": "a"}, "status": status()},
+        ),
+        ("conversation", {"id": "1", "unread": True, "last_status": status()}),
+    ],
+)
+def test_a_mastodon_mention_or_direct_message_is_a_post(event, payload):
+    data = json.dumps(payload)
+    frames = (f"event: {event}\ndata: {data}".encode(), f"data: {data}".encode())
+    batch = read({"stream": ["user"], "event": event, "payload": data}, *frames)
+    assert batch.posts == [Post("7", "Need water", WHEN, "https://example.social/@a/7")] * 3
