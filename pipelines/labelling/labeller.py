@@ -57,10 +57,10 @@ def _with_kept(model: Model, posts: list[Post], kept: list[dict]) -> list[dict]:
 def aid_feed(labelled: Labelled) -> list[tuple[int, bytes]]:
     """The records of needs and offers, and `{"id": …, "deleted": true}` for each deletion."""
     batch, predictions = labelled.batch, labelled.predictions
-    if AID not in predictions.schema.heads:
-        return []
-    need, offer = predictions.chosen[:, predictions.schema.columns(AID.name)].T
-    rows = np.flatnonzero(need | offer).tolist()
+    rows: list[int] = []
+    if AID in predictions.schema.heads:
+        need, offer = predictions.chosen[:, predictions.schema.columns(AID.name)].T
+        rows = np.flatnonzero(need | offer).tolist()
     values = [(batch.origins[row], labelled.records[row]) for row in rows]
     deletions = [
         (origin, _encoder.encode({"id": skipped.deleted_id, "deleted": True}))

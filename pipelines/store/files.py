@@ -2,12 +2,13 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
-from urllib.parse import urlsplit
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -16,6 +17,10 @@ from ...models.errors import TocsinError
 from .records import StoreError
 
 DRAFT_PREFIX = ".tocsin-draft-"
+# A login, in any part of a chained URL and with any characters in its password, or a query.
+_SECRETS = re.compile(r"(?<=://)(?:[^/@]*:.*|[^/]*)@|[?#].*")
+# What a wrong URL or a missing package raises, as against a server that is away.
+_MISTAKES = (ValueError, TypeError, ImportError)
 
 
 class Files:
@@ -25,11 +30,25 @@ class Files:
     def __init__(self, url: str) -> None:
         if not url.strip():
             raise StoreError("a store needs a folder or a URL")
-        self.name = _without_secrets(url)
+        self._url, self.name = url, _without_secrets(url)
+        self.folder: Path | None = None
+        try:
+            filesystem, root = self._opened
+        except StoreError as error:
+            # SFTP and the like connect at once. Each use tries again, and reports the failure.
+            if isinstance(error.__cause__, _MISTAKES):
+                raise
+        else:
+            self.folder = Path(root) if isinstance(filesystem, LocalFileSystem) else None
+
+    @cached_property
+    def _opened(self) -> tuple[Any, str]:
         with self._explained("open"):
-            filesystem, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
-        self._filesystem: Any = filesystem
-        self.folder = Path(self._root) if isinstance(filesystem, LocalFileSystem) else None
+            return fsspec.url_to_fs(self._url, use_listings_cache=False)
+
+    @property
+    def _filesystem(self) -> Any:
+        return self._opened[0]
 
     def read(self, name: str) -> bytes:
         with self._explained(f"read {name} in", FileNotFoundError):
@@ -59,7 +78,7 @@ class Files:
             self._filesystem.rm_file(self._path(name))
 
     def _path(self, name: str) -> str:
-        return f"{self._root.rstrip('/')}/{name}"
+        return f"{self._opened[1].rstrip('/')}/{name}"
 
     @contextmanager
     def _explained(self, doing: str, *expected: type[Exception]) -> Iterator[None]:
@@ -69,6 +88,7 @@ class Files:
             raise
         except Exception as error:  # Each file system has errors of its own.
             cause = str(error).partition("\n")[0] or type(error).__name__
+            cause = " ".join(map(_without_secrets, cause.split(" ")))
             raise StoreError(f"cannot {doing} the store {self.name}: {cause}") from error
 
 
@@ -89,9 +109,4 @@ def _write_locally(path: Path, content: bytes, exclusive: bool) -> None:
 
 
 def _without_secrets(url: str) -> str:
-    if "://" not in url:
-        return url
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    return url.partition("://")[0]
+    return _SECRETS.sub("", url) if "://" in url else url

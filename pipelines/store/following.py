@@ -10,6 +10,7 @@ import numpy as np
 
 from ...models.bundle.folder import BUNDLED, Mode, load, read_manifest
 from ...models.errors import ModelError
+from ...models.labels.schema import AID
 from ...models.model import Model
 from .store import Store
 from .versions import Loaded
@@ -24,20 +25,31 @@ _PROBES = ["We need water", ""]
 
 class Follower:
     """`model` is always usable: the newest deployment that passed its checks, or else the model
-    in `fallback`, by default the bundled one."""
+    in `fallback`, by default the bundled one. With `keep_aid`, a model that has the aid label is
+    never swapped for one that lacks it."""
 
-    def __init__(self, store: Store, mode: Mode = "accurate", fallback: Path | None = None) -> None:
-        self._store = store
+    def __init__(
+        self,
+        store: Store,
+        mode: Mode = "accurate",
+        fallback: Path | None = None,
+        keep_aid: bool = False,
+    ) -> None:
+        self._store, self._keep_aid = store, keep_aid
         self._mode: Mode = mode
         # Deployments that were refused, and whether the store answered last time.
         self.refused, self.reachable = 0, True
         self._loaded: Loaded | None = None
         self._refused_number = self._polls_since_refusal = 0
-        numbers = store.numbers()
+        try:
+            numbers = store.numbers()
+        except ModelError as error:
+            numbers, self.reachable = [], False
+            log.error("Starting without the store, and following it once it answers: %s", error)
         self._number = next((number for number in reversed(numbers) if self._take(number)), 0)
         self._refused_number = max(numbers, default=0)
         if self._loaded is None:
-            log.info("%s has no usable model, so %s serves", store.files.name, fallback or BUNDLED)
+            log.info("%s gave no usable model, so %s serves", store.files.name, fallback or BUNDLED)
             self._loaded = Loaded(read_manifest(fallback or BUNDLED), load(fallback, mode))
 
     @property
@@ -79,6 +91,7 @@ class Follower:
         try:
             version = self._store.deployment(number).version
             if not (self._loaded and self._loaded.model.version == version):
+                self._require_aid(version)
                 loaded = self._store.versions.load(version, self._mode, self._loaded)
                 _try_out(loaded.model)
                 self._loaded = loaded
@@ -90,6 +103,14 @@ class Follower:
             self._refused_number, self._polls_since_refusal = number, 0
             return False
         return True
+
+    def _require_aid(self, version: str) -> None:
+        needed = self._keep_aid and self._loaded and AID in self.model.schema.heads
+        if needed and AID not in self._store.versions.manifest(version).schema.heads:
+            raise ModelError(
+                f"model {version} lacks the standard aid label, so the board would get no pleas: "
+                "restart the worker to serve it all the same"
+            )
 
 
 def _try_out(model: Model) -> None:

@@ -38,6 +38,11 @@ def small_model():
 
 
 @cache
+def model_without_aid():
+    return trained(written(300), Schema((SENTIMENT,)))
+
+
+@cache
 def two_reader_model():
     """Its second reader is another linear one, which scores like any but cannot be loaded."""
     return replace(small_model(), second=trained(written(3000, seed=1), SCHEMA).fast)

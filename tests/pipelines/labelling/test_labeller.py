@@ -1,9 +1,10 @@
 import json
 
 import pytest
+from support.learning import model_without_aid
 from tocsin.models import load
 from tocsin.pipelines.labelling.explanation import explain
-from tocsin.pipelines.labelling.labeller import batch_of, label
+from tocsin.pipelines.labelling.labeller import aid_feed, batch_of, label
 from tocsin.pipelines.reading.payloads import PayloadReader
 
 
@@ -34,3 +35,8 @@ def test_an_explanation_names_the_words_of_a_plea(model):
 
 def test_an_empty_post_has_no_reasons(model):
     assert not any(item.supporting or item.opposing for item in explain(model, "").evidence)
+
+
+def test_a_model_without_aid_still_passes_deletions_on():
+    batch = PayloadReader().read([b"We need water", b'{"id": "3", "action": "delete"}'], str)
+    assert aid_feed(label(model_without_aid(), batch)) == [(1, b'{"id":"3","deleted":true}')]

@@ -12,9 +12,10 @@ from urllib.request import ProxyHandler, build_opener
 
 import fsspec
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from msgspec import structs
 from support import Process, free_port, require, run_tocsin, unique_name
-from support.learning import event, small_model
+from support.learning import event, model_without_aid, small_model
 from tocsin.models import load, save
 from tocsin.models.bundle.manifest import format_manifest, parse_manifest, sealed
 from tocsin.models.errors import ModelError
@@ -203,7 +204,47 @@ def test_the_commands(tmp_path, folders):
     assert "has no version 000000000000" in refused.stderr
 
 
-def test_a_password_in_the_url_is_not_shown():
-    with pytest.raises(StoreError, match="cannot open the store nosuch://host/path") as raised:
-        Store("nosuch://user:hunter2@host/path?token=hunter2")
+@pytest.mark.parametrize("chain", ["", "simplecache::"])
+@pytest.mark.parametrize("password", ["hunter2", "hunter2/@?hunter2"])
+def test_a_password_in_the_url_is_not_shown(chain, password):
+    with pytest.raises(StoreError, match=f"open the store {chain}nosuch://host/path:") as raised:
+        Store(f"{chain}nosuch://user:{password}@host/path?token=hunter2")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_follower_starts_while_the_store_is_away_and_follows_when_it_returns(folders, caplog):
+    class Remote(MemoryFileSystem):
+        """Connects as it opens, like SFTP."""
+
+        protocol, cachable, away = "remote", False, True
+
+        def __init__(self, **options):
+            if self.away:
+                raise ConnectionRefusedError("no answer from remote://user:hunter2@models")
+            super().__init__(**options)
+
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(path.removeprefix("remote://"))
+
+    fsspec.register_implementation("remote", Remote, clobber=True)
+    follower = Follower(store := Store(f"remote://{unique_name()}"), "fast", folders[0])
+    assert (follower.model.version, follower.reachable) == (load(folders[0]).version, False)
+    assert "no answer from remote://models" in caplog.text
+
+    Remote.away = False
+    version = store.promote(folders[1]).version
+    follower.poll()
+    assert (follower.model.version, follower.reachable) == (version, True)
+
+
+def test_aid_is_not_swapped_away_while_it_is_needed(tmp_path, folders):
+    store = Store(str(tmp_path / "store"))
+    with_aid = store.promote(folders[0]).version
+    keeping, free = Follower(store, "fast", keep_aid=True), Follower(store, "fast")
+    save(model_without_aid(), tmp_path / "own")
+    own = store.promote(tmp_path / "own").version
+    keeping.poll()
+    free.poll()
+    assert (keeping.model.version, keeping.refused) == (with_aid, 1)
+    assert free.model.version == Follower(store, "fast", keep_aid=True).model.version == own
