@@ -1,6 +1,7 @@
 """Options that several commands share. Nothing heavy is imported until a command runs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,8 +11,9 @@ from typer import Option
 from .kafka.connection import Compression
 
 if TYPE_CHECKING:
+    from prometheus_client.registry import Collector
+
     from ..models.model import Model
-    from ..pipelines.store.following import Follower
 
 Keep = Annotated[
     list[str] | None,
@@ -60,13 +62,23 @@ class ModelChoice:
                 return store.versions.load(current.version, self.mode).model
         return load(self.model, self.mode)
 
-    def follower(self) -> "Follower":
-        """For a process that outlives the store's current version."""
+    @contextmanager
+    def serving(
+        self, keep_aid: bool = False
+    ) -> Iterator[tuple[Callable[[], "Model"], "Collector | None"]]:
+        """For a process that outlives the store's current version: what gives the model in use,
+        and the metrics of following the store."""
+        if not self.store:
+            model = self.load()
+            yield lambda: model, None
+            return
         from ..pipelines.store.following import Follower
         from ..pipelines.store.store import Store
+        from .monitoring.metrics import FollowerMetrics
 
-        assert self.store
-        return Follower(Store(self.store), self.mode, self.model)
+        follower = Follower(Store(self.store), self.mode, self.model, keep_aid)
+        with follower.following():
+            yield lambda: follower.model, FollowerMetrics(follower)
 
 
 def split_names(given: Iterable[str] | None) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Any
 from prometheus_client import CollectorRegistry
 from tocsin.models import load
 from tocsin.workers.board.metrics import BoardMetrics
-from tocsin.workers.learner.metrics import FollowerMetrics, LearnerMetrics
+from tocsin.workers.learner.metrics import LearnerMetrics
 from tocsin.workers.monitoring.health import Health
+from tocsin.workers.monitoring.metrics import FollowerMetrics
 from tocsin.workers.monitoring.server import new_registry
 from tocsin.workers.worker.metrics import WorkerMetrics
 
@@ -24,6 +25,7 @@ def _registries() -> dict[str, CollectorRegistry]:
     worker.register(FollowerMetrics(follower))
     LearnerMetrics(learner)
     BoardMetrics(board)
+    board.register(FollowerMetrics(follower))
     every = new_registry(Health())
     return {"Every process": every, "Worker": worker, "Learner": learner, "Board": board}
 

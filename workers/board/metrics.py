@@ -1,8 +1,11 @@
 """The board's metrics. No label takes its values from posts or from the entities file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from ..monitoring.metrics import expired_counter, new_counter
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 60)
 _OUTCOMES = ("new", "folded", "repeated", "deleted", "ignored", "unreadable")
@@ -12,27 +15,23 @@ _ACTIONS = ("claim", "take_over", "reopen", "resolve", "dismiss", "correct")
 
 class BoardMetrics:
     def __init__(self, registry: CollectorRegistry) -> None:
-        def counter(name: str, meaning: str, label: str, values: Iterable[str]) -> Counter:
-            metric = Counter(f"tocsin_board_{name}", meaning, [label], registry=registry)
-            for value in values:
-                metric.labels(value)
-            return metric
-
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"tocsin_board_{name}", meaning, labels, registry=registry)
 
         def histogram(name: str, meaning: str) -> Histogram:
             return Histogram(f"tocsin_board_{name}", meaning, buckets=_SECONDS, registry=registry)
 
+        counter = partial(new_counter, registry)
         self.records = counter(
-            "records", "Needs, offers and deletions read, by outcome.", "outcome", _OUTCOMES
+            "board_records", "Needs, offers and deletions read, by outcome.", outcome=_OUTCOMES
         )
         self.mentions = counter(
-            "mentions", "Entity mentions read, by outcome.", "outcome", _MENTION_OUTCOMES
+            "board_mentions", "Entity mentions read, by outcome.", outcome=_MENTION_OUTCOMES
         )
-        self.actions = counter("actions", "Responders' actions saved.", "action", _ACTIONS)
+        self.expired = expired_counter(registry)
+        self.actions = counter("board_actions", "Responders' actions saved.", action=_ACTIONS)
         self.alerts = counter(
-            "alerts", "Reputation spikes found.", "signal", ("negative", "influence")
+            "board_alerts", "Reputation spikes found.", signal=("negative", "influence")
         )
         self.cases = gauge("cases", "Needs on the board, by status.", "status")
         self.offers = gauge("offers", "Offers that can be matched.")

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from aiokafka.errors import KafkaError
 from faust.types import TP
+from prometheus_client.registry import Collector
 
 from ...models.model import Model
 from ...pipelines.labelling.explanation import explain
@@ -20,6 +21,7 @@ from ...pipelines.triage.places.finder import PlaceFinder
 from ...pipelines.triage.places.gazetteer import load_gazetteer
 from ..kafka.connection import BrokerError, Connection
 from ..kafka.faust_app import new_app, run_app
+from ..kafka.names import mentions_topic_of
 from ..kafka.sending import open_sender
 from ..kafka.topics import Topic, open_topics
 from ..monitoring.health import Health
@@ -50,27 +52,30 @@ def run_board(
     settings: BoardSettings,
     listener: socket.socket,
     token: str | None,
-    model: Model,
+    current_model: Callable[[], Model],
+    more_metrics: Collector | None = None,
 ) -> None:
     """Runs until SIGTERM or SIGINT. The model only explains."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     health = Health()
     registry = new_registry(health)
     metrics = BoardMetrics(registry)
+    if more_metrics:
+        registry.register(more_metrics)
     with serve_monitoring(
         registry, health, settings.metrics_host, settings.metrics_port, METRICS_PORT
     ):
         board = _Board(connection, settings, metrics, health)
-        explain(model, "We need water")
+        explain(current_model(), "We need water")
         gc.freeze()
 
         async def show() -> None:
-            async with serve(listener, token, Api(board.desk, lambda: model)):
+            async with serve(listener, token, Api(board.desk, current_model)):
                 log.info("The board is at %s", address_of(listener))
                 await asyncio.Event().wait()
 
         board.app.add_future(show())
-        run_app(board.app, connection)
+        run_app(board.app, connection, metrics.expired.inc)
     log.info("Stopped, with all that was taken saved")
 
 
@@ -82,7 +87,10 @@ class _Board:
         finder = PlaceFinder(load_gazetteer(settings.places))
         self.app = app = new_app(connection, settings.group_name)
         self._table: Any = app.Table("state", key_type=bytes, value_type=bytes, partitions=1)
-        self._inputs = {"aid": settings.aid_topic_name, "mentions": f"{settings.labels}.mentions"}
+        self._inputs = {
+            "aid": settings.aid_topic_name,
+            "mentions": mentions_topic_of(settings.labels),
+        }
         self._outlets, self._changelog = self._set_up_topics(settings)
         self._journal: asyncio.Future[KafkaJournal] = app.loop.create_future()
         self._next_offsets: dict[str, int] = {}
@@ -163,6 +171,8 @@ class _Board:
                     await self._measure_lag()
             except (KafkaError, TimeoutError):
                 obstacle = "the brokers do not answer"
+                # A save that waits for them holds up the desk, and a restart would not help.
+                self._health.turned()
             if self.desk.open:
                 self._health.obstacle = obstacle
 

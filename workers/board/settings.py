@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..kafka.names import aid_topic_of
 from ..options import MetricsHost, MetricsPort
 
 METRICS_PORT = 9466
@@ -54,7 +55,7 @@ class BoardSettings:
 
     @property
     def aid_topic_name(self) -> str:
-        return self.aid_topic or f"{self.labels}.aid"
+        return self.aid_topic or aid_topic_of(self.labels)
 
     @property
     def group_name(self) -> str:

@@ -12,6 +12,9 @@ def board(
     from ..board.server import listen
     from ..board.service import run_board
 
-    with listen(web) as listener:
-        # Explanations are the fast reader's, so the second need not be loaded.
-        run_board(connection, settings, listener, web.token, replace(choice, mode="fast").load())
+    # Explanations are the fast reader's, so the second need not be loaded.
+    with (
+        listen(web) as listener,
+        replace(choice, mode="fast").serving() as (current_model, metrics),
+    ):
+        run_board(connection, settings, listener, web.token, current_model, metrics)

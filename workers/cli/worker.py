@@ -7,11 +7,5 @@ def worker(settings: WorkerSettings, choice: ModelChoice, connection: Connection
     """Label the posts of one Kafka topic into another, at least once, until stopped."""
     from ..worker.service import run_worker
 
-    if not choice.store:
-        model = choice.load()
-        run_worker(connection, settings, lambda: model)
-        return
-    from ..learner.metrics import FollowerMetrics
-
-    with (follower := choice.follower()).following():
-        run_worker(connection, settings, lambda: follower.model, FollowerMetrics(follower))
+    with choice.serving(keep_aid=bool(settings.aid_topic_name)) as (current_model, metrics):
+        run_worker(connection, settings, current_model, metrics)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import warnings
 from typing import Any
 
 import faust
@@ -11,6 +12,7 @@ from faust.auth import SASLCredentials, SSLCredentials
 
 from ...models.errors import TocsinError
 from .connection import BrokerError, Connection
+from .gaps import CountExpired, OffsetGuard
 from .topics import open_topics
 
 # Within the 30 s that Kubernetes allows by default.
@@ -65,7 +67,7 @@ def new_app(connection: Connection, group: str, **settings: Any) -> App:
     )
 
 
-def run_app(app: App, connection: Connection) -> None:
+def run_app(app: App, connection: Connection, count_expired: CountExpired) -> None:
     """Creates the tables' changelog topics, then runs until SIGTERM, SIGINT or a failure.
 
     The app's other topics are the caller's to create. A failure of any agent, task or timer is
@@ -78,18 +80,19 @@ def run_app(app: App, connection: Connection) -> None:
         for table in app.tables.values():
             partitions = table.partitions or app.conf.topic_partitions
             config = {"cleanup.policy": "compact", **(table.extra_topic_configs or {})}
-            topics.ensure(table.changelog_topic.get_topic_name(), partitions, config)
+            changelog = topics.ensure(table.changelog_topic.get_topic_name(), partitions, config)
+            topics.require_compaction(changelog.name)
         if not app.conf.topic_disable_leader:
             topics.ensure(f"{app.conf.id}-__assignor-__leader", 1)
     try:
-        app.loop.run_until_complete(_serve(app))
+        app.loop.run_until_complete(_serve(app, OffsetGuard(app, count_expired)))
     except KafkaError as error:
         raise BrokerError(f"Kafka at {connection.brokers} failed: {error}") from error
     finally:
         _cancel_the_rest(app.loop)
 
 
-async def _serve(app: App) -> None:
+async def _serve(app: App, guard: OffsetGuard) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         app.loop.add_signal_handler(number, stopping.set)
@@ -99,6 +102,8 @@ async def _serve(app: App) -> None:
         await app.wait_for_stopped()
 
     app.finalize()
+    app.on_rebalance_complete.connect(guard.check)
+    app.add_future(guard.watch())
     running = asyncio.create_task(run())
     await asyncio.wait(
         [running, asyncio.create_task(stopping.wait())], return_when="FIRST_COMPLETED"
@@ -106,7 +111,8 @@ async def _serve(app: App) -> None:
     failure = app.crash_reason or (running.exception() if running.done() else None)
     if failure:
         # A batch that failed is never acknowledged, so there is nothing to wait for.
-        app.conf.stream_wait_empty = False
+        with warnings.catch_warnings(action="ignore"):  # Faust objects to so late a change.
+            app.conf.stream_wait_empty = False
     stopped, _ = await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_TIMEOUT_S)
     if failure:
         raise failure

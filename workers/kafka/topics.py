@@ -46,9 +46,23 @@ class Topics:
             described = self._describe(name)
             if not described["partitions"]:
                 raise for_code(described["error_code"])()
-            return Topic(name, len(described["partitions"]), self._max_message_bytes(name))
+            limit = self._setting(name, "max.message.bytes") or _KAFKAS_MAX_MESSAGE_BYTES
+            return Topic(name, len(described["partitions"]), int(limit))
         except (KafkaError, ValueError) as error:
             raise BrokerError(f"cannot set up the topic {name!r}: {error}") from error
+
+    def require_compaction(self, name: str) -> None:
+        try:
+            policy = self._setting(name, "cleanup.policy")
+        except KafkaError as error:
+            raise BrokerError(f"cannot check the topic {name!r}: {error}") from error
+        if policy is None:
+            log.warning("Not allowed to check that %s has cleanup.policy=compact", name)
+        elif policy != "compact":
+            raise BrokerError(
+                f"{name} has cleanup.policy={policy}, so Kafka would delete the state that it "
+                "holds: set cleanup.policy=compact"
+            )
 
     def wait_for_leaders(self, names: list[str]) -> None:
         try:
@@ -63,19 +77,24 @@ class Topics:
         # Kafka's default is one copy, and then an acknowledged record dies with its broker.
         replicas = min(len(self._admin.describe_cluster()["brokers"]), _SAFE_REPLICAS)
         configs = {key: str(value) for key, value in config.items()}
+        if replicas == _SAFE_REPLICAS:
+            # By default a leader that has lost its followers acknowledges alone.
+            configs["min.insync.replicas"] = str(_SAFE_REPLICAS - 1)
         layout = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
         with suppress(TopicAlreadyExistsError):
             self._admin.create_topics({name: layout})
             log.info("Created the topic %s with %d partition(s)", name, partitions)
+            if replicas < _SAFE_REPLICAS:
+                log.warning("%s has only %d replica(s), one for each broker", name, replicas)
         self.wait_for_leaders([name])
 
-    def _max_message_bytes(self, name: str) -> int:
-        resource = ConfigResource(ConfigResourceType.TOPIC, name, {"max.message.bytes": ""})
+    def _setting(self, name: str, setting: str) -> str | None:
+        resource = ConfigResource(ConfigResourceType.TOPIC, name, {setting: ""})
         # A client may be allowed to write to a topic and not to read its settings.
         with suppress(AuthorizationError, KeyError):
             found = self._admin.describe_configs([resource], config_filter="all")
-            return int(found["topic"][name]["max.message.bytes"]["value"])
-        return _KAFKAS_MAX_MESSAGE_BYTES
+            return found["topic"][name][setting]["value"]
+        return None
 
 
 class _FirstComplaint(logging.Handler):

@@ -1,17 +1,12 @@
-"""The metrics of learning: the learner's, and those of a worker that follows a store."""
+"""The learner's metrics."""
 
-from collections.abc import Iterator
-from itertools import product
-from typing import TYPE_CHECKING, get_args
+from functools import partial
+from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Gauge
 
 from ...pipelines.store.records import Decision, Deployment, Outcome
-
-if TYPE_CHECKING:
-    from ...pipelines.store.following import Follower
+from ..monitoring.metrics import expired_counter, new_counter
 
 SIGNALS = ("errors", "scores", "unknown_words")
 
@@ -21,18 +16,13 @@ class LearnerMetrics:
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"tocsin_{name}", meaning, labels, registry=registry)
 
-        def counter(name: str, meaning: str, **labels: tuple[str, ...]) -> Counter:
-            metric = Counter(f"tocsin_{name}", meaning, list(labels), registry=registry)
-            # A series that starts at 0 shows its first increase.
-            for values in product(*labels.values()):
-                metric.labels(*values)
-            return metric
-
+        counter = partial(new_counter, registry)
         self.feedback = counter(
             "feedback",
             "Feedback records consumed, by what became of them.",
             outcome=("accepted", "repeated", "dead"),
         )
+        self.expired = expired_counter(registry)
         self.corrections = gauge("corrections", "Posts that have a correction.")
         self.rolling_f1 = gauge(
             "rolling_f1",
@@ -44,9 +34,7 @@ class LearnerMetrics:
         )
         self.drift_events = counter("drift_events", "Drifts detected.", signal=SIGNALS)
         self.drift = gauge("drift", "1 for 15 minutes after a drift is detected.", "signal")
-        self.drift_sampled = Counter(
-            "tocsin_drift_sampled_posts", "Labelled posts sampled for drift.", registry=registry
-        )
+        self.drift_sampled = counter("drift_sampled_posts", "Labelled posts sampled for drift.")
         self.refreshes = counter(
             "refreshes", "Refresh runs, by outcome.", outcome=(*get_args(Outcome), "failed")
         )
@@ -56,9 +44,7 @@ class LearnerMetrics:
             "refresh_last_success_timestamp_seconds",
             "When a refresh last reached a decision, or 0 if none has.",
         )
-        self.store_errors = Counter(
-            "tocsin_store_errors", "Rounds in which the learner's store failed.", registry=registry
-        )
+        self.store_errors = counter("store_errors", "Rounds in which the learner's store failed.")
         self._decisions = counter(
             "decisions",
             "Candidate models judged by the guards.",
@@ -106,20 +92,3 @@ class LearnerMetrics:
             for figure, (champion, challenger) in decision.held_out.items():
                 self._held_out.labels(figure, "champion").set(champion)
                 self._held_out.labels(figure, "challenger").set(challenger)
-
-
-class FollowerMetrics(Collector):
-    """What a worker with `--store` adds to its own."""
-
-    def __init__(self, follower: "Follower") -> None:
-        self._follower = follower
-
-    def collect(self) -> Iterator[Metric]:
-        yield CounterMetricFamily(
-            "tocsin_models_refused",
-            "Deployments that failed their checks, so that the old model went on serving.",
-            self._follower.refused,
-        )
-        yield GaugeMetricFamily(
-            "tocsin_store_up", "1 while the model store answers.", self._follower.reachable
-        )

@@ -16,12 +16,12 @@ from ...pipelines.learning.steward import Steward
 from ...pipelines.reading.post import Unreadable
 from ...pipelines.store.store import Store
 from ..kafka.connection import Connection
+from ..kafka.dead_letters import dead_letter
 from ..kafka.faust_app import App, new_app, run_app
 from ..kafka.sending import usable_bytes
 from ..kafka.topics import Topic, open_topics
 from ..monitoring.health import Health
 from ..monitoring.server import new_registry, serve_monitoring
-from ..worker.routing import dead_letter
 from .ledger import Ledger, Place
 from .loop import Loop
 from .metrics import LearnerMetrics
@@ -70,7 +70,7 @@ def run_learner(connection: Connection, settings: LearnerSettings) -> None:
             if settings.labels:
                 await keep_sampling(connection, settings.labels, loop.samples)
 
-        run_app(app, connection)
+        run_app(app, connection, metrics.expired.inc)
     log.info("Stopped")
 
 

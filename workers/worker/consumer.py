@@ -1,7 +1,6 @@
 """aiokafka's consumer, with what the worker needs and it keeps private."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,9 +11,8 @@ from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError, fo
 from aiokafka.protocol.commit import OffsetFetchRequest
 
 from ..kafka.connection import Connection
+from ..kafka.gaps import CountExpired, report_gap
 from . import batches
-
-log = logging.getLogger(__name__)
 
 Fetched = Mapping[TopicPartition, Sequence[batches.Record]]
 
@@ -34,7 +32,7 @@ class Consumer(AIOKafkaConsumer):
         connection: Connection,
         group: str,
         session_timeout_s: float,
-        count_expired: Callable[[int], None],
+        count_expired: CountExpired,
     ) -> None:
         batches.install()
         super().__init__(
@@ -87,12 +85,8 @@ class Consumer(AIOKafkaConsumer):
             if not assignment.active:
                 return
             self.seek(place, earliest)
-            if wanted is not None and wanted < earliest:
-                self._count_expired(earliest - wanted)
-                message = "Kafka deleted offsets %d to %d of %s[%d] before they were labelled"
-                log.error(message, wanted, earliest - 1, *place)
-            elif wanted is not None:
-                log.warning("%s[%d] now ends before offset %d: reading it anew", *place, wanted)
+            if wanted is not None:
+                report_gap(place, wanted, earliest, self._count_expired)
 
     def positions(self) -> dict[TopicPartition, int]:
         """The next offset to take, in each partition where that is known."""

@@ -1,10 +1,11 @@
 """The worker's metrics. They are updated once a batch, after it is delivered."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import get_args
 
 import numpy as np
-from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client import CollectorRegistry, Histogram
 from prometheus_client.core import (
     CounterMetricFamily,
     GaugeMetricFamily,
@@ -18,6 +19,7 @@ from ...models.labels.rendering import READERS
 from ...models.labels.tally import SCORE_BINS, Tally
 from ...models.model import Model
 from ...pipelines.reading.post import Reason
+from ..monitoring.metrics import expired_counter, new_counter
 from .routing import Routed
 
 _BATCH_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -27,40 +29,25 @@ _TENTHS = [step / SCORE_BINS for step in range(1, SCORE_BINS + 1)]
 
 class WorkerMetrics(Collector):
     def __init__(self, registry: CollectorRegistry, model: Model) -> None:
-        def counter(name: str, meaning: str, label: str, values: Sequence[str]) -> Counter:
-            metric = Counter(name, meaning, [label], registry=registry)
-            # A series that starts at 0 shows its first increase.
-            for value in values:
-                metric.labels(value)
-            return metric
-
-        self._records_in = Counter("tocsin_records_in", "Records consumed.", registry=registry)
+        counter = partial(new_counter, registry)
+        self._records_in = counter("records_in", "Records consumed.")
         self._records = counter(
-            "tocsin_records",
+            "records",
             "Records consumed, by what became of them. They sum to tocsin_records_in_total.",
-            "outcome",
-            ("labelled", "skipped", "dead"),
+            outcome=("labelled", "skipped", "dead"),
         )
-        self._posts = counter(
-            "tocsin_posts", "Posts written, by the reader that decided.", "reader", READERS
-        )
+        self._posts = counter("posts", "Posts written, by the reader that decided.", reader=READERS)
         self._dead = counter(
-            "tocsin_dead_letters", "Dead letters written, by reason.", "reason", get_args(Reason)
+            "dead_letters", "Dead letters written, by reason.", reason=get_args(Reason)
         )
-        self.expired = Counter(
-            "tocsin_expired_records",
-            "Records that Kafka deleted before a worker read them.",
-            registry=registry,
-        )
-        self.reconnections = Counter(
-            "tocsin_reconnections",
+        self.expired = expired_counter(registry)
+        self.reconnections = counter(
+            "reconnections",
             "Times that the worker closed its Kafka clients after a fault and made new ones.",
-            registry=registry,
         )
-        self._unfamiliar = Counter(
-            "tocsin_unknown_text",
+        self._unfamiliar = counter(
+            "unknown_text",
             "Each post adds the share of its letters that are in words the model does not know.",
-            registry=registry,
         )
         self._batch_s = Histogram(
             "tocsin_batch_seconds",

@@ -14,14 +14,11 @@ from ...pipelines.labelling.labeller import Feed, label
 from ...pipelines.reading.payloads import PayloadReader
 from ...pipelines.reading.post import Unreadable
 from ..kafka.connection import BrokerError
-from ..kafka.sending import Message, Parcel, Sender, usable_bytes
+from ..kafka.dead_letters import dead_letter
+from ..kafka.sending import Parcel, Sender, usable_bytes
 from ..kafka.topics import Topic
 from .batches import Record
 from .consumer import Fetched
-
-_LONGEST_ERROR = 300
-# For a batch's own header and those that say why a letter is dead.
-_DEAD_LETTER_OVERHEAD = 768
 
 
 @dataclass(frozen=True)
@@ -96,25 +93,3 @@ class Router:
 
 def _id(place: TopicPartition, record: Record) -> str:
     return f"{place.topic}:{place.partition}:{record.offset}"
-
-
-def dead_letter(place: TopicPartition, record: Record, why: Unreadable, room: int) -> Message:
-    """The record as it came, with headers for the cause and the place."""
-    notes = {
-        "reason": why.reason,
-        "error": str(why),
-        "topic": place.topic,
-        "partition": place.partition,
-        "offset": record.offset,
-    }
-    headers = [
-        (f"tocsin-{name}", str(note).encode(errors="replace")[:_LONGEST_ERROR])
-        for name, note in notes.items()
-    ]
-    room -= _DEAD_LETTER_OVERHEAD
-    key, value = record.key, record.value
-    extras = sum(len(name.encode()) + len(data or b"") + 10 for name, data in record.headers)
-    if len(key or b"") + len(value or b"") + extras <= room:
-        return key, value, [*record.headers, *headers]
-    # The whole record can still be read at its place in the input topic.
-    return None, (value or b"")[: max(room, 0)], [*headers, ("tocsin-truncated", b"true")]

@@ -19,6 +19,7 @@ from aiokafka.errors import (
 )
 from prometheus_client.registry import Collector
 
+from ...models.labels.schema import AID
 from ...models.labels.tally import Tally
 from ...models.model import Model
 from ...pipelines.labelling.labeller import Feed, aid_feed, batch_of, label
@@ -26,6 +27,7 @@ from ...pipelines.reading.limits import MAX_RECORD_BYTES
 from ...pipelines.reading.payloads import PayloadReader
 from ...pipelines.reputation.entities import Entities
 from ..kafka.connection import BrokerError, Connection
+from ..kafka.names import mentions_topic_of
 from ..kafka.sending import close_client, open_sender
 from ..kafka.topics import Topic, open_topics
 from ..monitoring.health import Health
@@ -62,6 +64,9 @@ def run_worker(
 ) -> None:
     """Runs until SIGTERM or SIGINT. `current_model` is asked before each batch."""
     worker = _Worker(connection, settings, current_model)
+    if settings.aid_topic_name and AID not in current_model().schema.heads:
+        message = "The model lacks the standard aid label, so %s gets deletions and no pleas"
+        log.warning(message, settings.aid_topic_name)
     if more_metrics:
         worker.registry.register(more_metrics)
     with serve_monitoring(
@@ -189,7 +194,7 @@ def _feeds(settings: WorkerSettings) -> dict[str, Feed]:
     feeds: dict[str, Feed] = {settings.aid_topic_name: aid_feed} if settings.aid_topic_name else {}
     names = [settings.input, settings.output, settings.dead_letter_topic, *feeds]
     if settings.entities:
-        names.append(f"{settings.output}.mentions")
+        names.append(mentions_topic_of(settings.output))
         feeds[names[-1]] = Entities.load(settings.entities).feed
     if repeated := [name for name in names if names.count(name) > 1]:
         raise BrokerError(f"the topic {repeated[0]!r} is given two jobs, and each needs its own")

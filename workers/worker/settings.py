@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..kafka.names import aid_topic_of
 from ..options import CompressionOption, Keep, MetricsHost, MetricsPort, Partitions, TextField
 
 METRICS_PORT = 9464
@@ -47,7 +48,7 @@ class WorkerSettings:
 
     @property
     def aid_topic_name(self) -> str:
-        return f"{self.output}.aid" if self.aid_topic is None else self.aid_topic
+        return aid_topic_of(self.output) if self.aid_topic is None else self.aid_topic
 
     @property
     def group_name(self) -> str:

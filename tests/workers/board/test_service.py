@@ -2,8 +2,17 @@
 
 import json
 import signal
+import time
 
-from support import committed, create_topic, produce, read_json, read_topic, start_tocsin
+from support import (
+    committed,
+    create_topic,
+    local_kafka,
+    produce,
+    read_json,
+    read_topic,
+    start_tocsin,
+)
 from support.boards import BoardClient, need, offer
 from support.workers import Flow, metrics_port, scrape
 from tocsin.workers.kafka.connection import Connection
@@ -87,8 +96,42 @@ def test_state_of_an_unknown_format_stops_the_board(kafka):
     flow = Flow(kafka)
     changelog = f"tocsin-board-{flow.output}-state-changelog"
     with open_topics(Connection(kafka.bootstrap)) as topics:
-        topics.ensure(changelog, 1)
+        topics.ensure(changelog, 1, {"cleanup.policy": "compact"})
     produce(kafka, changelog, [b"\x09?"], keys=["post:1"])
     with start_board(flow) as process:
         assert process.wait(90) == 1
         assert "has format 9" in process.log.splitlines()[-1]
+
+
+def test_it_starts_without_its_store_and_stays_live_while_a_claim_waits_for_kafka(tmp_path):
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store/deployments").symlink_to("deployments")
+    with local_kafka(tmp_path / "kafka") as kafka:
+        flow = Flow(kafka)
+        with start_board(flow, "--store", tmp_path / "store") as process:
+            board, port = BoardClient.of(process), metrics_port(process)
+            assert scrape(port)[("tocsin_store_up",)] == 0
+            produce(kafka, flow.aid, [need(1, "We need insulin")])
+            (case,) = process.wait_for(board.cases)
+            kafka.kill()
+            assert board.act(case, "claim")[0] == 503
+            time.sleep(4)
+            assert scrape(port)[("tocsin_loop_idle_seconds",)] < 10
+            process.stop(signal.SIGKILL)
+
+
+def test_a_second_board_stands_by_and_takes_over(kafka):
+    flow = Flow(kafka)
+    with start_board(flow) as first:
+        BoardClient.of(first)
+        with start_board(flow) as second:
+            standby = second.wait_for(
+                lambda: next((one for one in (first, second) if "Standing by" in one.log), None),
+                "a standby",
+                120,
+            )
+            active = first if standby is second else second
+            produce(kafka, flow.aid, [need(1, "We need insulin")])
+            time.sleep(2)
+            assert active.stop() == 0
+            assert len(standby.wait_for(BoardClient.of(standby).cases)) == 1

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 from support import Process, create_topic, free_port, produce, read_json, start_tocsin
+from support.learning import model_without_aid
 from support.workers import Flow
+from tocsin.models import save
 
 _SOON_WORN_OUT = """
 from tocsin.workers.cli import main
@@ -35,3 +37,12 @@ def test_a_producer_is_replaced_before_its_sequence_numbers_run_out(kafka):
 
     assert worker.log.count("Reading") > 1
     assert [int(record["id"]) for record in read_json(kafka, flow.output)] == list(range(1500))
+
+
+def test_a_model_without_aid_serves_and_says_what_the_board_will_miss(kafka, tmp_path):
+    flow = Flow(kafka, create_topic(kafka))
+    save(model_without_aid(), tmp_path / "own")
+    produce(kafka, flow.input, ["We need water"])
+    with flow.worker("--model", tmp_path / "own") as worker:
+        flow.settle(worker, 1)
+    assert f"{flow.aid} gets deletions and no pleas" in worker.log
