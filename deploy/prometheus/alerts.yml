@@ -24,6 +24,10 @@ groups:
             rate(tocsin_records_in_total[2m]) == 0
             and sum without (topic, partition) (tocsin_consumer_lag) > 0
           )
+          or (
+            sum without (outcome) (rate(tocsin_board_records_total[2m])) == 0
+            and ignoring (feed) tocsin_board_lag{feed="aid"} > 0
+          )
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} is running and gets nothing done."}
@@ -42,16 +46,20 @@ groups:
             sum(increase(tocsin_dead_letters_total[5m])) > 20
             > 0.05 * sum(increase(tocsin_records_in_total[5m]))
           )
+          or (
+            sum(increase(tocsin_dead_letters_total[5m]))
+            > sum(increase(tocsin_records_total{outcome="labelled"}[5m]))
+          )
         for: 1m
         labels: {severity: critical}
         annotations: {summary: Many records cannot be read.}
       - alert: TocsinRecordsExpired
-        # Not increase(): a worker finds the gap as it starts, before its first scrape.
+        # Not increase(): a process finds the gap as it starts, before its first scrape.
         expr: |
           tocsin_expired_records_total > 0
           unless tocsin_expired_records_total == tocsin_expired_records_total offset 1h
         labels: {severity: critical}
-        annotations: {summary: Kafka deleted records before they were labelled.}
+        annotations: {summary: Kafka deleted records before they were read.}
 
   - name: tocsin-model
     rules:
@@ -90,6 +98,13 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "The board is behind on its {{ $labels.feed }} feed."}
+      - alert: TocsinBoardUnreadable
+        # Not increase(): a board reads its backlog before its first scrape.
+        expr: |
+          tocsin_board_records_total{outcome="unreadable"} > 0
+          unless tocsin_board_records_total == tocsin_board_records_total offset 1h
+        labels: {severity: critical}
+        annotations: {summary: The board skipped records that may be pleas.}
       - alert: TocsinUrgentNeedWaiting
         expr: tocsin_board_oldest_urgent_seconds > 900
         labels: {severity: warning}

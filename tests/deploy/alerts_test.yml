@@ -76,6 +76,16 @@ tests:
     alert_rule_test:
       - {alertname: TocsinDeadLetterFlood, eval_time: 8m, exp_alerts: *flood}
 
+  - name: a quiet feed has one dead letter, then nothing else
+    interval: 1m
+    input_series:
+      - {series: tocsin_records_in_total, values: 0+3x20}
+      - {series: 'tocsin_records_total{outcome="labelled"}', values: 0+3x4 14+3x5 29x9}
+      - {series: 'tocsin_dead_letters_total{reason="no_text"}', values: 0x4 1x5 4+3x9}
+    alert_rule_test:
+      - {alertname: TocsinDeadLetterFlood, eval_time: 8m}
+      - {alertname: TocsinDeadLetterFlood, eval_time: 16m, exp_alerts: *flood}
+
   - name: records expire before a worker's first scrape
     interval: 1m
     input_series:
@@ -86,7 +96,7 @@ tests:
         eval_time: 1m
         exp_alerts:
           - exp_labels: {severity: critical, instance: late}
-            exp_annotations: {summary: Kafka deleted records before they were labelled.}
+            exp_annotations: {summary: Kafka deleted records before they were read.}
       - {alertname: TocsinRecordsExpired, eval_time: 70m}
 
   - name: learning goes wrong
@@ -161,3 +171,35 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: An urgent need has been unclaimed for 15 minutes.}
+
+  - name: a board is stuck on a few pleas, beside an idle one and a busy one
+    interval: 1m
+    input_series:
+      - {series: 'tocsin_board_records_total{instance="stuck", outcome="new"}', values: 5x10}
+      - {series: 'tocsin_board_lag{instance="stuck", feed="aid"}', values: 3x10}
+      - {series: 'tocsin_board_records_total{instance="idle", outcome="new"}', values: 5x10}
+      - {series: 'tocsin_board_lag{instance="idle", feed="aid"}', values: 0x10}
+      - {series: 'tocsin_board_lag{instance="idle", feed="mentions"}', values: 9x10}
+      - {series: 'tocsin_board_records_total{instance="busy", outcome="new"}', values: 5x10}
+      - {series: 'tocsin_board_records_total{instance="busy", outcome="folded"}', values: 0+9x10}
+      - {series: 'tocsin_board_lag{instance="busy", feed="aid"}', values: 3x10}
+    alert_rule_test:
+      - alertname: TocsinStalled
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: stuck}
+            exp_annotations: {summary: stuck is running and gets nothing done.}
+
+  - name: a board cannot read one record
+    interval: 1m
+    input_series:
+      - {series: 'tocsin_board_records_total{outcome="unreadable"}', values: 0 0 1x90}
+      - {series: 'tocsin_board_records_total{outcome="new"}', values: 1+1x90}
+    alert_rule_test:
+      - {alertname: TocsinBoardUnreadable, eval_time: 1m}
+      - alertname: TocsinBoardUnreadable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, outcome: unreadable}
+            exp_annotations: {summary: The board skipped records that may be pleas.}
+      - {alertname: TocsinBoardUnreadable, eval_time: 70m}
