@@ -12,7 +12,7 @@ from ..arrays import Floats, Hashes, Ints
 from ..compiled import inline, kernel, leaf, prefetch
 from ..labels.activation import SINGLE, activate
 from ..text.alphabet import EMOJI, WORD, Alphabet
-from ..text.hashing import build_table, empty_table, find, find_all, store
+from ..text.hashing import build_table, empty_table, expect, find, find_all, store
 from ..text.terms import inner_terms, pair_terms
 from ..text.tokeniser import Tokens, tokenise
 
@@ -125,6 +125,7 @@ def _find_words(tables: Tables, tokens: Tokens, first: int, words: Hashes, fresh
         if words[index] == _NOTHING:
             if find(tables.words, keys[index]) < 0:
                 store(tables.words, keys[index], tables.counters[_NEXT_ROW] + count)
+                expect(tables.lexicon, keys[index])
                 fresh[count] = first + index
                 count += 1
             words[index] = find(tables.words, keys[index])

@@ -55,12 +55,19 @@ def find(table: Hashes, key: np.uint64) -> np.int64:
     return np.int64(table[probe(table, key)] & _VALUE_BITS) - 1
 
 
+@inline
+def expect(table: Hashes, key: np.uint64) -> None:
+    """Start loading the slot that a search for `key` will read first."""
+    prefetch(table, key & np.uint64(len(table) - 1))
+
+
 @leaf
 def find_all(table: Hashes, keys: Hashes) -> None:
     """Replace each key by its value, or by 0 if it has none. Many waits for memory overlap."""
-    mask = np.uint64(len(table) - 1)
+    for key in keys[:_LOOK_AHEAD]:
+        expect(table, key)
     for index in range(len(keys)):
-        prefetch(table, keys[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))] & mask)
+        expect(table, keys[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))])
         keys[index] = max(find(table, keys[index]), 0)
 
 

@@ -117,10 +117,22 @@ def _read_word(
     characters: Ints, text: Ints, at: int, end: int, in_hashtag: bool, out: Tokens, index: int
 ) -> int:
     """Write the word that starts here as token `index`, and return where it ends."""
-    out.starts[index] = written = at
-    state, previous, repeats = WORD_SEED, 0, 0
-    has_letter = False
+    out.starts[np.uint64(index)] = start = at
+    # A hashtag's words part at a capital that follows a small letter.
+    joints = abc.CAPITAL if in_hashtag else 0
+    state, previous, before = WORD_SEED, abc.CAPITAL, 0
+    # Most words are only letters, none three times running, and need none of the checks below.
     while at < end:
+        entry = scan.describe(characters, text[np.uint64(at)])
+        third = ((entry ^ previous) | (entry ^ before)) & abc.CODE_POINT == 0
+        if (entry >> CLASS_SHIFT != abc.LETTER) | third | (entry & ~previous & joints != 0):
+            break
+        out.letters[np.uint64(at)] = letter = entry & abc.CODE_POINT
+        state, previous, before = extend(state, letter), entry, previous
+        at += 1
+    written, has_letter = at, at > start
+    repeats = np.int64((previous ^ before) & abc.CODE_POINT == 0)
+    while at < end and text[np.uint64(at)] != _SPACE:
         entry = scan.describe(characters, text[np.uint64(at)])
         kind, letter = entry >> CLASS_SHIFT, entry & abc.CODE_POINT
         if kind != abc.LETTER and kind != abc.DIGIT:
@@ -130,10 +142,10 @@ def _read_word(
             ):
                 at += 1
                 continue
-            if kind != abc.IDEOGRAPH or previous != 0:
+            if kind != abc.IDEOGRAPH or written > start:
                 break
             end = at + 1
-        elif in_hashtag and has_letter and entry & ~previous & abc.CAPITAL:
+        elif has_letter and entry & ~previous & joints:
             break
         repeats = repeats + 1 if letter == previous & abc.CODE_POINT else 0
         if repeats < _MAX_SAME_LETTERS or (kind == abc.DIGIT and repeats < _MAX_DIGITS):
@@ -143,9 +155,9 @@ def _read_word(
         has_letter |= kind != abc.DIGIT
         previous = entry
         at += 1
-    out.hashes[index] = finish(state)
-    out.kinds[index] = abc.WORD if has_letter else abc.NUMBER
-    out.stops[index] = written
+    out.hashes[np.uint64(index)] = finish(state)
+    out.kinds[np.uint64(index)] = abc.WORD if has_letter else abc.NUMBER
+    out.stops[np.uint64(index)] = written
     return at
 
 
