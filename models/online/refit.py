@@ -1,7 +1,7 @@
 """Runs MR, GWO and SW again on feedback, and fits what to add to each reader's logits.
 
 The training posts are gone, so three things stand in for them: the model's weights, from which
-the fit may stray only so far; each class's centre, which may not move; and some other posts, on
+the fit may stray only so far; each class's centre, which may hardly move; and some other posts, on
 which the model should go on saying what it said.
 """
 
@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from ..arrays import Bools, Floats, Hashes, Sparse
+from ..arrays import Bools, Floats, Hashes, Ints, Sparse
 from ..fast.class_counts import pack_counts, unpack_counts
 from ..labels.schema import AID
 from ..model import Model
@@ -29,8 +29,8 @@ from .update import Update, new_term_weight
 _FEWEST_POSTS = 2
 _MOST_TERMS, _KEPT_SHARE = 30_000, 0.5
 # The inverse of each reader's ridge penalty. The second has more to lose on other events.
-_C = (20.0, 8.0)
-_CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 1000.0, 0.1
+_C = (30.0, 12.0)
+_CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 50.0, 0.1
 _ITERATIONS = 60
 
 
@@ -61,6 +61,7 @@ def refit(
     model: Model,
     texts: Sequence[str],
     targets: Floats,
+    groups: Ints,
     rehearsal: Sequence[str],
     deployed: Hashes,
     selector: GWOSelector,
@@ -72,7 +73,7 @@ def refit(
     counted = TermCounts(model.fast.alphabet, texts)
     common = counted.matrix.getnnz(axis=0) >= _FEWEST_POSTS
     taught = np.asarray(~np.isnan(targets).all(axis=0))
-    chosen = _select(counted, common, targets[:, taught], deployed, selector)
+    chosen = _select(counted, common, targets[:, taught], groups, deployed, selector)
     new = chosen & ~np.isin(counted.hashes, linear.terms)
     terms = np.concatenate([linear.terms, counted.hashes[new]])
     families = np.concatenate([linear.families, counted.families[new]])
@@ -111,7 +112,12 @@ def refit(
 
 
 def _select(
-    counted: TermCounts, common: Bools, targets: Floats, deployed: Hashes, selector: GWOSelector
+    counted: TermCounts,
+    common: Bools,
+    targets: Floats,
+    groups: Ints,
+    deployed: Hashes,
+    selector: GWOSelector,
 ) -> Bools:
     chosen = common.copy()
     if common.any():
@@ -120,7 +126,7 @@ def _select(
             max_features=int(np.clip(_KEPT_SHARE * common.sum(), 1, _MOST_TERMS)),
             initial_mask=np.isin(counted.hashes[common], deployed),
         )
-        chosen[common] = selector.fit(values, targets).get_support()
+        chosen[common] = selector.fit(values, targets, groups).get_support()
     return chosen
 
 

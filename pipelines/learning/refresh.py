@@ -17,6 +17,7 @@ from ..store.locking import refresh_lock
 from ..store.records import Conflict, Decision, Deployment
 from ..store.store import Store
 from ..training.dataset import load_dataset
+from ..training.duplicates import near_duplicate_groups
 from .contest import contest
 from .corrections import Arrival, Correction, corrections_in, is_held_out
 from .learner import Learner
@@ -79,7 +80,8 @@ def challenge(
         random_state=settings.seed,
     )
     taught = list(texts[~held]), targets[~held]
-    fitted = refit(origin, *taught, written_posts()[1], champion.fast.linear.terms, search)
+    groups = near_duplicate_groups(taught[0])
+    fitted = refit(origin, *taught, groups, written_posts()[1], champion.fast.linear.terms, search)
     update, _, changes = settings.reference_for(origin).restrain(fitted.base, fitted.update)
     decision = structs.replace(decision, reference=changes)
     if not update.columns.size:

@@ -72,7 +72,7 @@ def test_a_refitted_model_keeps_its_second_readers_shift_when_saved(tmp_path):
     require(bundled.second, "the bundled model has no second reader")
     texts, search = [row["text"] for row in rows], GWOSelector(max_evaluations=4, n_jobs=1)
     targets, terms = bundled.schema.targets(rows), bundled.fast.linear.terms
-    fitted = refit(bundled, texts, targets, ["Good morning"], terms, search)
+    fitted = refit(bundled, texts, targets, np.arange(len(texts)), ["Good morning"], terms, search)
     model = save(fitted.settled(fitted.update), tmp_path)
     assert load(tmp_path).predict(texts) == model.predict(texts)
     assert np.abs(model.second_scores(texts) - bundled.second_scores(texts)).max() > 0.3
