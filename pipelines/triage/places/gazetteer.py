@@ -3,10 +3,12 @@
 import csv
 import gettext
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -19,7 +21,8 @@ from ..wording import keys_of
 _CITY_PEOPLE, _TOWN_PEOPLE = 200_000, 15_000
 _LANGUAGES = ("es", "fr", "pt", "ru", "hi")
 _OTHER_SCRIPTS = re.compile("[\u0400-\u04ff\u0900-\u097f]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+# Meant as a number, however it is spelt, so that a misspelt one is not taken for a name.
+_NUMERIC = re.compile(r"\W*\d[\d\WEe]*")
 _COUNTRY_CODES = {"US": "United States", "UK": "United Kingdom", "NZ": "New Zealand"}
 _SHORT_NAMES = {
     "United States": ("USA", "America"),
@@ -137,20 +140,29 @@ def _regions() -> Iterator[tuple[str, Place]]:
 
 def _read_local(path: Path) -> Iterator[tuple[str, Place]]:
     try:
-        rows = list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
+        text = unicodedata.normalize("NFKC", path.read_text(encoding="utf-8-sig"))
+        separator = next((each for each in "\t;|" if each in text), ",")
+        rows = list(csv.reader(text.replace("−", "-").splitlines(), delimiter=separator))
     except (OSError, UnicodeError, csv.Error) as error:
         raise InputError(f"cannot read the places in {path}: {error}") from error
     for line, row in enumerate(rows, 1):
-        names = [cell.strip() for cell in row if cell.strip()]
-        if not names or names[0].startswith("#") or (line == 1 and names[0].lower() == "name"):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if not cells or cells[0].startswith(("#", "sep=", "```")) or cells[0].lower() == "name":
             continue
-        position = []
-        while names and _NUMBER.fullmatch(names[-1]):
-            position.insert(0, float(names.pop()))
-        located = len(position) == 2 and abs(position[0]) <= 90 and abs(position[1]) <= 180
-        if not names or (position and not located):
+        names = list(takewhile(lambda cell: not _NUMERIC.fullmatch(cell), cells))
+        try:
+            place = Place(names[0], Standing.LOCAL, *_position(cells[len(names) :]))
+        except (ValueError, IndexError):
             raise InputError(
                 f"{path}, line {line}: expected names, then a latitude and a longitude or neither"
-            )
-        place = Place(names[0], Standing.LOCAL, *position)
+            ) from None
         yield from ((name, place) for name in names)
+
+
+def _position(cells: list[str]) -> tuple[float, ...]:
+    if not cells:
+        return ()
+    latitude, longitude = (float(cell.replace(",", ".")) for cell in cells)
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise ValueError
+    return latitude, longitude

@@ -45,7 +45,16 @@ def test_local_names_win_and_have_aliases(tmp_path):
     assert load_gazetteer().places["paris"].latitude > 48
 
 
-@pytest.mark.parametrize("line", ["Flats,28.1", "Flats,128,5", "1,2"])
+@pytest.mark.parametrize(
+    "line", ["The Flats;28,1;-97,2", "The Flats\t28.1\t−97.2", "sep=;\nThe\xa0Flats;2.81E+1;-97.2"]
+)
+def test_local_names_as_spreadsheets_save_them(tmp_path, line):
+    (path := tmp_path / "places.csv").write_text(line, encoding="utf-8")
+    (found,) = gist_of("water for the flats", PlaceFinder(load_gazetteer(path))).places
+    assert (found.name, found.latitude, found.longitude) == ("The Flats", 28.1, -97.2)
+
+
+@pytest.mark.parametrize("line", ["Flats,28.1", "Flats,128,5", "1,2", "Flats,28.1,(97.2)"])
 def test_a_wrong_line_of_local_names_is_named(tmp_path, line):
     (path := tmp_path / "places.csv").write_text(f"Dunes\n{line}\n")
     with pytest.raises(InputError, match="line 2"):
