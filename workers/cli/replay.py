@@ -1,8 +1,11 @@
+import signal
 import sys
+from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument, Option
 
+from ...models.errors import InputError
 from ..kafka.connection import Connection
 from ..options import CompressionOption, Partitions, TextField
 
@@ -21,13 +24,25 @@ def replay(
     """Send a file's records to a Kafka topic: JSON as it stands, a table's rows as flat JSON."""
     import asyncio
 
-    from ...pipelines.reading.files import read_values
     from ..kafka.replaying import send_values
     from ..kafka.topics import open_topics
 
+    # Python's own handler would wait for the thread that is reading a silent pipe.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     with open_topics(connection) as topics:
         target = topics.ensure(topic, partitions)
     sent = asyncio.run(
-        send_values(connection, target, read_values(file, text_field), rate, compression)
+        send_values(connection, target, _arriving(file, text_field), rate, compression)
     )
     print(f"Sent {sent:,} records to {topic}", file=sys.stderr)
+
+
+def _arriving(file: str, text_field: str | None) -> Iterator[bytes | None]:
+    """The records, with None after each read, which on a pipe may be the last for a while."""
+    from ...pipelines.reading.sources.opening import read_records, source_name
+
+    for records in read_records(file, text_field):
+        if records.fault:
+            raise InputError(f"{records.place(source_name(file), 0)}: {records.fault}")
+        yield from (value.removesuffix(b"\n") for value in records.values)
+        yield None

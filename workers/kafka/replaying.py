@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from .connection import BrokerError, Compression, Connection
 from .sending import open_sender
@@ -17,11 +16,14 @@ _TICK_S = 0.005
 async def send_values(
     connection: Connection,
     topic: Topic,
-    values: Iterable[bytes],
+    values: Iterable[bytes | None],
     rate: float | None,
     compression: Compression,
 ) -> int:
-    """Deals the values round the partitions, and returns how many were acknowledged."""
+    """Deals the values round the partitions, and returns how many were acknowledged.
+
+    None says that the next value may be long in coming, so those before it go at once.
+    """
     sent, started = 0, time.monotonic()
     most = min(max(1, int(rate * _TICK_S)), _MOST_VALUES) if rate else _MOST_VALUES
     pending, ways = iter(values), topic.partitions
@@ -50,10 +52,12 @@ async def send_values(
             sent += len(chunk)
 
 
-def _take(values: Iterator[bytes], most: int) -> list[bytes]:
+def _take(values: Iterator[bytes | None], most: int) -> list[bytes]:
     chunk, size = [], 0
-    for value in islice(values, most):
-        chunk.append(value)
-        if (size := size + len(value)) > _MOST_BYTES:
+    for value in values:
+        if value is not None:
+            chunk.append(value)
+            size += len(value)
+        if chunk and (value is None or len(chunk) == most or size > _MOST_BYTES):
             break
     return chunk

@@ -1,6 +1,8 @@
 import json
+import os
+import signal
 
-from support import create_topic, read_topic, run_tocsin, unique_name
+from support import create_topic, read_topic, run_tocsin, start_tocsin, unique_name
 
 
 def test_a_file_is_sent_whole_to_a_new_topic_at_the_rate(kafka, tmp_path):
@@ -27,3 +29,16 @@ def test_a_record_too_large_for_the_topic_is_named(kafka, tmp_path):
     result = run_tocsin("replay", file, "--brokers", kafka.bootstrap, "--topic", topic)
     assert result.returncode == 1
     assert "record 2 is over the 2,000 bytes" in result.stderr
+
+
+def test_a_line_from_an_open_pipe_goes_at_once_and_ctrl_c_stops_it(kafka, tmp_path):
+    os.mkfifo(pipe := tmp_path / "collector")
+    topic = create_topic(kafka)
+    with (
+        start_tocsin("replay", pipe, "--brokers", kafka.bootstrap, "--topic", topic) as replay,
+        pipe.open("r+b", buffering=0) as collector,
+    ):
+        collector.write(b"Send a boat\n")
+        (record,) = replay.wait_for(lambda: read_topic(kafka, topic), "the post")
+        assert record.value == b"Send a boat"
+        assert replay.stop(signal.SIGINT, timeout_s=10) == -signal.SIGINT
