@@ -1,5 +1,6 @@
 """Options that several commands share. Nothing heavy is imported until a command runs."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from prometheus_client.registry import Collector
 
     from ..models.model import Model
+
+log = logging.getLogger(__name__)
 
 Keep = Annotated[
     list[str] | None,
@@ -60,6 +63,10 @@ class ModelChoice:
 
             if current := (store := Store(self.store)).current():
                 return store.versions.load(current.version, self.mode).model
+            instead = self.model or "the bundled model"
+            log.warning(
+                "Nothing has been deployed to %s, so this uses %s", store.files.name, instead
+            )
         return load(self.model, self.mode)
 
     @contextmanager

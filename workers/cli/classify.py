@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,6 +12,8 @@ from .terminal import printable
 
 if TYPE_CHECKING:
     from ...pipelines.reading.post import Batch
+
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".gz")
 
 
 def classify(
@@ -51,13 +54,18 @@ def classify(
     ):
         raise InputError(f"{out} is an input too, and would be overwritten")
     if out and not output_format:
+        if out.suffix.lower() in _NOT_WRITTEN:
+            raise InputError(f"cannot write a {out.suffix} file: name it .csv or .jsonl")
         output_format = "csv" if out.suffix.lower() == ".csv" else "jsonl"
     output_format = output_format or ("table" if sys.stdout.isatty() else "jsonl")
     model = choice.load()
     keep_all = output_format == "csv" and not keep
     skipped = dead = 0
+    batches = _batches(files or [], text, split_names(keep), text_field, keep_all)
+    # Read before the output is opened, so that a mistyped name does not wipe the last result.
+    first = list(islice(batches, 1))
     with open_writer(output_format, out, model.schema) as write:
-        for batch in _batches(files or [], text, split_names(keep), text_field, keep_all):
+        for batch in chain(first, batches):
             write(label(model, batch))
             skipped, dead = skipped + len(batch.skipped), dead + len(batch.dead)
             for _, error in batch.dead:

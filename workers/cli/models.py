@@ -1,3 +1,4 @@
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -51,11 +52,20 @@ def promote(
     ] = False,
 ) -> None:
     """Check a model and deploy it. After a rollback, this lets the learner deploy again."""
+    from ...models.labels.schema import AID
     from ...pipelines.store.store import Store
     from ...pipelines.store.versions import is_version
 
     chosen = model if model is None or is_version(model) else Path(model)
-    print(f"Promoted {Store(store).promote(chosen, drop_feedback).version}")
+    opened = Store(store)
+    version = opened.promote(chosen, drop_feedback).version
+    print(f"Promoted {version}")
+    if AID not in opened.versions.manifest(version).schema.heads:
+        print(
+            "tocsin: it lacks the standard aid label. A worker that is sending pleas to the board "
+            "refuses it, and once restarted serves it and sends none",
+            file=sys.stderr,
+        )
 
 
 @models.command()

@@ -53,11 +53,22 @@ def test_a_table_shows_markup_and_escapes_as_text():
     assert "\x1b" not in shown
 
 
-def test_a_missing_file_gets_one_line(tmp_path):
-    result = classify(tmp_path / "absent.jsonl")
+def test_a_missing_file_gets_one_line_and_spares_the_last_result(tmp_path):
+    (out := tmp_path / "out.csv").write_text("earlier")
+    result = classify(tmp_path / "absent.jsonl", "--out", out)
+    assert out.read_text() == "earlier"
     assert result.returncode == 1
     assert "absent.jsonl" in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
+
+
+def test_json_is_not_passed_off_as_a_workbook(tmp_path):
+    assert "name it .csv" in classify("--text", "hi", "--out", tmp_path / "out.xlsx").stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_mistyped_store_does_not_pass_in_silence(tmp_path):
+    assert "uses the bundled model" in classify("--text", "hi", "--store", tmp_path / "typo").stderr
 
 
 def test_explain_shows_the_deciding_terms():

@@ -84,3 +84,10 @@ def test_a_refusal_is_one_line_and_leaves_no_folder(tmp_path):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("tocsin: too few rows")
     assert not (tmp_path / "model").exists()
+
+
+def test_promoting_a_model_without_aid_warns_that_the_board_gets_nothing(folder, tmp_path):
+    run_tocsin("train", folder / "posts.csv", "--label", "kind", "--out", tmp_path / "kinds")
+    for model, warned in ((folder / "model", False), (tmp_path / "kinds", True)):
+        done = run_tocsin("models", "promote", model, "--store", tmp_path / "store")
+        assert (done.returncode, "aid label" in done.stderr) == (0, warned)
