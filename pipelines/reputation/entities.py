@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -21,6 +22,8 @@ _MESSAGE_BYTES = 100_000
 # Scripts from Thai on, Chinese and Japanese among them, are written without spaces.
 _FIRST_UNSPACED = "\u0e00"
 _IN_A_LINK = re.compile(r"://\S*\Z")
+_BETWEEN_WORDS = re.compile(r"(?<=\w)[ &'.-]+(?=\w)")
+_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -86,8 +89,15 @@ class Entities:
 
 
 def _spellings(alias: str) -> set[str]:
-    words = alias.lower().split()
-    return {" ".join(words), "#" + "".join(words), "@" + "".join(words)}
+    """More patterns cost the search next to nothing, where normalising every post would."""
+    given = " ".join(alias.lower().replace("\u2019", "'").split())
+    bare = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", given)))
+    spellings = set()
+    for name in (given, bare):
+        spellings |= {name, name.replace("&", "&amp;"), name.replace("'", "\u2019")}
+        for joined in (name, _BETWEEN_WORDS.sub("", name)):
+            spellings |= {mark + joined.replace(" ", "") for mark in "#@"}
+    return spellings
 
 
 def _joined(text: str, at: int) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..triage.changes import Changes, read_row
 from ..triage.reports import web_link
@@ -123,7 +124,12 @@ class Reputation:
         return sorted(window.samples.values(), key=lambda sample: sample.written, reverse=True)
 
     def alerts(self) -> list[Alert]:
-        found = (alert for entity in self._entities.values() for alert in entity.alerts.values())
+        """With their windows' counts as they are now, since an alert is raised early in a spike."""
+        found = []
+        for entity in self._entities.values():
+            for (start, signal), alert in entity.alerts.items():
+                window = entity.windows[start]
+                found.append(replace(alert, count=window.signals()[signal], volume=window.volume))
         return sorted(found, key=lambda alert: alert.start, reverse=True)
 
     def _key(self, kind: str, start: int, name: str, part: str | int) -> str:

@@ -20,6 +20,13 @@ def test_names_are_found_as_whole_words_in_any_case():
     assert ENTITIES.find(texts) == found
 
 
+def test_names_are_found_as_posts_spell_them():
+    entities = Entities({"Café Núñez": [], "B&K": [], "Ola's": [], "C++": []})
+    texts = ["cafe nunez", "#CaféNúñez", "B&amp;K", "#BK", "Ola\u2019s", "@olas", "#c, bk, olas"]
+    found = [["Café Núñez"]] * 2 + [["B&K"]] * 2 + [["Ola's"]] * 2
+    assert entities.find(texts) == dict(enumerate(found))
+
+
 def test_the_feed_bundles_every_mention_in_messages_of_bounded_size():
     labelled = label(load(mode="fast"), batch_of(["hello", "Zentavo " + "is slow " * 100] * 500))
     entries = ENTITIES.feed(labelled)

@@ -58,6 +58,8 @@ def test_a_spike_alerts_once_and_its_posts_are_kept():
     assert "negative" in {post.sentiment for post in reputation.posts("Z", START + 1800)}
     (other,) = reputation.add(posts(32, 30, intention="influence"), NOW, changes)[1]
     assert other.signal == "influence"
+    reputation.add(posts(30, 70, "negative"), NOW, changes)
+    assert [alert.count for alert in reputation.alerts()] == [30, 70]
 
 
 def test_more_of_the_same_mix_is_no_spike():
