@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 class _Written(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
+    # The writer says that it is a need, which the model missed.
+    missed: bool = False
 
 
 class Demo:
@@ -84,8 +86,11 @@ class Demo:
         if not labelled.records:
             raise InputError("the post has no text")
         self._show(labelled)
-        case = self._desk.triage.case_with(labelled.batch.posts[0].id)
-        return answer(labelled.predictions[0] | {"case": case and case.id})
+        record = msgspec.json.decode(labelled.records[0])
+        if written.missed:
+            await self._desk.take_aid([msgspec.json.encode(record | {"aid": "need"})])
+        case = self._desk.triage.case_with(record["id"])
+        return answer(record | {"case": case and case.id})
 
     async def _note_feedback(self, changes: Changes) -> None:
         for (outlet, post_id), value in changes.messages.items():

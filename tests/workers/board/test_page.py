@@ -4,8 +4,8 @@ import time
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
-from support import wait_for
-from support.boards import need, offer
+from support import start_tocsin, wait_for
+from support.boards import BoardClient, need, offer
 from support.browser import chromium, resize
 from tocsin.pipelines.triage.times import spell
 
@@ -140,3 +140,16 @@ def test_a_phone_signs_in_opens_a_case_and_exports(page, serve_board, tmp_path):
     page.find("#export").click()
     (saved,) = wait_for(lambda: list(tmp_path.glob("*.csv")), "the download")
     assert PLEA in saved.read_text(encoding="utf-8-sig")
+
+
+def test_the_demo_learns_a_need_that_the_model_missed(page):
+    with start_tocsin("demo", "--mode", "fast", "--count", 0, "--rate", 0.01, "--port", 0) as demo:
+        page.browser.get(BoardClient.of(demo).address)
+        wait_for(page.find("#compose").is_displayed, "the box")
+        page.find("#compose input").send_keys("Good morning, everyone", Keys.ENTER)
+        page.shows("#toast", "neither")
+        page.find("#toast button").click()
+        page.shows("#case", "Good morning, everyone")
+        page.shows("#learnt", "1 correction")
+        resize(page.browser, 340, 700)
+        assert page.find("nav").get_property("scrollWidth") <= 340

@@ -1,5 +1,5 @@
 import { get, post, remembered } from "./api.js";
-import { pressKey, select } from "./case.js";
+import { act, pressKey, select } from "./case.js";
 import { byId, capital, closePanels, percent, plural, refreshAges, setText, toast } from "./dom.js";
 import { move, refreshQueue, showKind } from "./queue.js";
 import { refreshReputation } from "./reputation.js";
@@ -67,18 +67,19 @@ async function poll() {
   setTimeout(poll, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
 }
 
-async function compose(event) {
-  event.preventDefault();
+async function compose(text, missed = false) {
   try {
-    const record = await post("posts", { text: event.target.elements.text.value });
-    event.target.reset();
+    const record = await post("posts", { text, missed });
+    if (record.case) select(record.case);
+    if (missed) return act("correct", () => ({ aid: "need" }), { id: record.case });
+    byId("compose").reset();
     const kind = { need: "a need", availability: "an offer", both: "a need and an offer" }[
       record.aid
     ];
     toast(
       `Read as ${kind ?? "neither need nor offer"}: need ${percent(record.need_score)}, ${record.intention}, ${record.sentiment}`,
+      kind ? {} : { label: "It is a need", onclick: () => compose(text, true) },
     );
-    if (record.case) select(record.case);
   } catch (error) {
     toast(capital(error.message), { bad: true });
   }
@@ -105,7 +106,10 @@ byId("keys-on").addEventListener("change", ({ target }) =>
   remembered.set("keys", String(target.checked)),
 );
 byId("show-keys").addEventListener("click", () => byId("keys").showModal());
-byId("compose").addEventListener("submit", compose);
+byId("compose").addEventListener("submit", (event) => {
+  event.preventDefault();
+  compose(event.target.elements.text.value);
+});
 document.addEventListener("keydown", onKey);
 document.addEventListener("changed", refresh);
 document.addEventListener("visibilitychange", refresh);

@@ -67,7 +67,7 @@ async function explain({ id, post_id }) {
   if (why === asked) render();
 }
 
-function act(action, labelsOf, target = item) {
+export function act(action, labelsOf, target = item) {
   if (!target) return;
   saving = saving.then(async () => {
     const labels = labelsOf?.(item?.id === target.id ? item : target);
@@ -80,7 +80,7 @@ function act(action, labelsOf, target = item) {
       }
       const undo =
         isActive(target) && !isActive(after) ? () => act("reopen", null, after) : undefined;
-      toast(DONE[action] ?? "Correction saved", { undo });
+      toast(DONE[action] ?? "Correction saved", { onclick: undo });
     } catch (error) {
       toast(capital(error.message), { bad: true });
     }

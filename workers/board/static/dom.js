@@ -93,13 +93,13 @@ export function drawList(parent, items, keyOf, create, update) {
 
 let toastTimer;
 
-export function toast(message, { bad = false, undo } = {}) {
+export function toast(message, { bad = false, onclick, label = "Undo" } = {}) {
   const node = byId("toast");
-  const button = undo && el("button", { type: "button", onclick: undo }, "Undo");
+  const button = onclick && el("button", { type: "button", onclick }, label);
   node.replaceChildren(...[el("span", {}, message), button].filter(Boolean));
   node.className = bad ? "bad" : "";
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => node.replaceChildren(), bad || undo ? 9000 : 4000);
+  toastTimer = setTimeout(() => node.replaceChildren(), bad || onclick ? 9000 : 4000);
 }
 
 const narrow = matchMedia("(max-width: 860px)");
