@@ -22,12 +22,12 @@ def read_posts(
     return (batch for _, batch in read_batches(path, keep, text_field, keep_all))
 
 
-def read_values(path: Source, text_field: str | None = None) -> Iterator[bytes]:
-    """A Kafka value for each record: JSON and text as they stand, a table's row as flat JSON."""
+def read_values(path: Source, text_field: str | None = None) -> Iterator[list[bytes]]:
+    """Each read's records as Kafka values: JSON and text as they stand, a row as flat JSON."""
     for records in read_records(path, text_field):
         if records.fault:
             raise InputError(f"{records.place(source_name(path), 0)}: {records.fault}")
-        yield from (value.removesuffix(b"\n") for value in records.values)
+        yield [value.removesuffix(b"\n") for value in records.values]
 
 
 def read_batches(

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ...models.errors import InputError
 from ..kafka.connection import Connection
 from ..options import CompressionOption, Partitions, TextField
 
@@ -39,10 +38,8 @@ def replay(
 
 def _arriving(file: str, text_field: str | None) -> Iterator[bytes | None]:
     """The records, with None after each read, which on a pipe may be the last for a while."""
-    from ...pipelines.reading.sources.opening import read_records, source_name
+    from ...pipelines.reading.files import read_values
 
-    for records in read_records(file, text_field):
-        if records.fault:
-            raise InputError(f"{records.place(source_name(file), 0)}: {records.fault}")
-        yield from (value.removesuffix(b"\n") for value in records.values)
+    for values in read_values(file, text_field):
+        yield from values
         yield None

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import zipfile
+from itertools import chain
 
 import pytest
 from tocsin.models.errors import InputError
@@ -117,7 +118,7 @@ def test_every_way_of_saving_gives_the_same_posts(save, name):
     save(name, SAME_POSTS[name])
     assert read(name) == (POSTS, [])
     assert [row.text for row in read_rows(name)] == [post.text for post in POSTS]
-    assert PayloadReader().read(list(read_values(name)), str).posts == POSTS
+    assert PayloadReader().read(list(chain(*read_values(name))), str).posts == POSTS
 
 
 def test_archive_from_x(save):
@@ -135,11 +136,11 @@ def test_plain_lines_are_named_by_line(save):
 
 
 def test_replayed_json_is_unchanged(save):
-    assert list(read_values(save("a.jsonl", '{ "text":"a" }\r\n{"cut\n'))) == [
+    assert list(chain(*read_values(save("a.jsonl", '{ "text":"a" }\r\n{"cut\n')))) == [
         b'{ "text":"a" }',
         b'{"cut',
     ]
-    assert list(read_values(save("a.json", '[{"n": 1.50} ,{}]'))) == [b'{"n": 1.50}', b"{}"]
+    assert list(chain(*read_values(save("a.json", '[{"n": 1.50} ,{}]')))) == [b'{"n": 1.50}', b"{}"]
 
 
 @pytest.mark.parametrize(
