@@ -105,6 +105,8 @@ class Matcher:
         return [
             Match(columns.cases[slots[at]], float(scores[at]))
             for at in sorted(top, key=lambda at: (-scores[at], slots[at]))
+            # Distance can outweigh all that an offer has in common with the need.
+            if scores[at] > 0
         ]
 
     def _wording(self, need: Case) -> Floats:
