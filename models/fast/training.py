@@ -23,6 +23,13 @@ from .reader import FastReader, Linear
 
 # LinearSVC needs 28 bytes for each value. Past this many, all columns are fitted side by side.
 _MOST_VALUES_FOR_LINEARSVC, _PASSES = 40_000_000, 10
+_LEAST_DOUBT = 0.03
+
+
+class Costs(NamedTuple):
+    C: float = SVM_C
+    # 1 would balance each class with the rest. Halfway gives a rare one margins as wide.
+    balance: float = 0.5
 
 
 class _Fit(NamedTuple):
@@ -43,28 +50,30 @@ def train_fast_reader(
     *,
     preprocessing: Preprocessing | None = None,
     selector: Any = None,
+    costs: Costs | None = None,
     seed: int = 0,
     groups: Ints | None = None,
     on_fold: Callable[[Floats], object] | None = None,
 ) -> FastReader:
-    """Learn from all the rows. `selector` is a scikit-learn selector, by default MR.
+    """Learn from all the rows, whose targets may be a teacher's probabilities outside the folds.
+    `selector` is a scikit-learn selector, by default MR.
 
     Each of `folds` marks rows that one extra fit leaves out and then scores. Those scores set the
     calibration and the thresholds. `on_fold` is given each fold's uncalibrated logits in turn, and
     `groups` of near-duplicates go to a selector that takes them.
     """
     preprocessing = preprocessing or Preprocessing()
-    selector = selector or MRSelector()
+    selector, costs = selector or MRSelector(), costs or Costs()
     featuriser = Featuriser(preprocessing)
     values = featuriser.fit_transform(texts)
     groups = np.arange(len(texts)) if groups is None else groups
     scored = [np.empty((0, schema.width), np.float32)]
     for fold in folds:
-        trial = _fit(values[~fold], targets[~fold], groups[~fold], selector, seed)
+        trial = _fit(values[~fold], targets[~fold], groups[~fold], selector, costs, seed)
         scored.append(trial.logits(values[fold]))
         if on_fold:
             on_fold(scored[-1])
-    final = _fit(values, targets, groups, selector, seed)
+    final = _fit(values, targets, groups, selector, costs, seed)
     logits, truth = np.vstack(scored), np.vstack([targets[:0], *(targets[fold] for fold in folds)])
     calibration = fit_calibration(logits, truth, schema)
     thresholds = choose_thresholds(probabilities(calibration.apply(logits), schema), truth, schema)
@@ -77,17 +86,22 @@ def train_fast_reader(
         lexicon=featuriser.lexicon_,
     )
     candidates = len(featuriser.terms_)
-    counts = pack_counts(contingency(values[:, final.selected], targets))
+    counts = pack_counts(contingency(values[:, final.selected], targets.round()))
     alphabet = featuriser.alphabet_
     return FastReader(schema, preprocessing, alphabet, linear, thresholds, candidates, counts)
 
 
-def _fit(values: Sparse, targets: Floats, groups: Ints, selector: Any, seed: int) -> _Fit:
+def _fit(
+    values: Sparse, chances: Floats, groups: Ints, selector: Any, costs: Costs, seed: int
+) -> _Fit:
+    targets = chances.round()
     fresh: Any = clone(selector)
     grouping = {"groups": groups} if has_fit_parameter(fresh, "groups") else {}
     selected = fresh.fit(values, targets, **grouping).get_support(indices=True)
     weighting = SWTransformer()
-    if values.nnz > _MOST_VALUES_FOR_LINEARSVC:
+    # The side-by-side solver takes only sure labels, at the usual costs.
+    usual = costs == Costs() and np.array_equal(targets, chances, equal_nan=True)
+    if usual and values.nnz > _MOST_VALUES_FOR_LINEARSVC:
         weights = weighting.fit(values, targets).weights_
         svm = LinearSVM(targets, np.arange(len(targets)), seed, SVM_C)
         fit, width = svm.fit(Rows.of(values).weighted(selected, weights), _PASSES), targets.shape[1]
@@ -96,20 +110,27 @@ def _fit(values: Sparse, targets: Floats, groups: Ints, selector: Any, seed: int
         coefficients = np.hstack(list(fit.weights))[:, :width]
         return _Fit(selected, weighting, coefficients, fit.bias.ravel()[:width])
     weighted = weighting.fit_transform(values[:, selected], targets).astype(np.float64)
-    columns = [fit_column(weighted, column, seed) for column in targets.T]
+    columns = [_fit_column(weighted, column, costs, seed) for column in chances.T]
     coefficients, bias = (np.array(part, np.float32) for part in zip(*columns, strict=True))
     return _Fit(selected, weighting, np.ascontiguousarray(coefficients.T), bias)
 
 
-def fit_column(weighted: Sparse, column: Floats, seed: int) -> tuple[Floats, float]:
+def _fit_column(weighted: Sparse, column: Floats, costs: Costs, seed: int) -> tuple[Floats, float]:
     """One class against the rest, over the rows where it is known."""
-    known = ~np.isnan(column)
+    known = np.flatnonzero(~np.isnan(column))
     truth = column[known] > 0.5
     if truth.all() or not truth.any():
         return np.zeros(weighted.shape[1]), 1.0 if truth.any() else -1.0
-    # Halfway to balance, so that a rare class gets margins as wide as a common one's.
-    balance = {0: 1.0, 1: float(np.sqrt((~truth).sum() / truth.sum()))}
+    balance = {0: 1.0, 1: float(((~truth).sum() / truth.sum()) ** costs.balance)}
+    # A post in doubt stands on both sides, each weighed by its chance.
+    chance = np.maximum(column[known], 1 - column[known])
+    doubtful = chance < 1 - _LEAST_DOUBT
+    rows = np.append(known, known[doubtful])
     # Calibration follows, so a loose tolerance costs no accuracy and saves most of the time.
-    svm = LinearSVC(C=SVM_C, tol=0.1, class_weight=balance, random_state=seed)
-    svm.set_params(dual=True).fit(weighted if known.all() else weighted[known], truth.astype(int))
+    svm = LinearSVC(C=costs.C, tol=0.1, class_weight=balance, random_state=seed)
+    svm.set_params(dual=True).fit(
+        weighted[rows] if doubtful.any() or len(known) < len(column) else weighted,
+        np.append(truth, ~truth[doubtful]).astype(int),
+        np.append(chance, 1 - chance[doubtful]),
+    )
     return np.ravel(svm.coef_), float(np.ravel(svm.intercept_)[0])

@@ -12,7 +12,8 @@ from scipy.special import expit, softmax
 from tocsin.models import load
 from tocsin.models.fast.explaining import features, reasons
 from tocsin.models.fast.training import train_fast_reader
-from tocsin.models.labels.schema import STANDARD
+from tocsin.models.labels.schema import STANDARD, Head, Schema
+from tocsin.models.selection.mr import MRSelector
 from tocsin.models.text.counting import TermCounts
 from tocsin.pipelines.training.corpus import WRITTEN, read_rows
 
@@ -84,3 +85,11 @@ def test_no_text_takes_the_compiled_code_out_of_bounds(tmp_path):
         [sys.executable, script], env=os.environ | checked, capture_output=True, text=True
     )
     assert (result.returncode, result.stdout) == (0, "survived 6000 posts\n"), result.stderr
+
+
+def test_a_teachers_doubt_is_learnt_as_doubt():
+    schema = Schema((Head("urgent", "flag", ("urgent",)),))
+    chances = {"trapped": 1.0, "stranded": 0.7, "delayed": 0.3, "cosy": 0.0}
+    targets = np.array([[chance] for chance in chances.values()] * 30, np.float32)
+    reader = train_fast_reader([*chances] * 30, targets, schema, [], selector=MRSelector(1.0))
+    assert (np.diff(reader.score([*chances])[:, 0]) < -0.1).all()
