@@ -25,8 +25,8 @@ _SHARES = (1.0, 0.75, 0.5, 0.3, 0.15)
 _HOPELESS = 8
 _SURE = 0.8
 _DOUBTFUL_LOGIT, _PRIOR_POSTS = 2.0, 5
-# Real feedback moves other real posts further than it moves written ones.
-_REAL_OVER_WRITTEN = 1.4
+# Set so that about as many real posts are flagged afterwards as before.
+_REAL_OVER_WRITTEN = 0.5
 _REFERENCE_POSTS, _REHEARSAL_POSTS = 2000, 3000
 
 
