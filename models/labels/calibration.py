@@ -16,6 +16,8 @@ _CUT_SMOOTHING = 0.06
 # How much F1 a column may give up so as to miss less.
 _F1_SLACK = 0.005
 _FEWEST_POSITIVES = 10
+# On calibrated scores, the upper one makes a miss cost about two false alarms.
+_COSTLY_CUTS = 0.2, 0.35
 # A smaller gain in macro-F1 is taken for noise.
 _LEAST_GAIN = 0.002
 
@@ -101,12 +103,12 @@ def _f1(chosen: Bools, truth: Bools) -> Floats:
 
 def _cut(scores: Floats, truth: Bools, costly_to_miss: bool) -> float:
     if truth.sum() < _FEWEST_POSITIVES:
-        return 0.35 if costly_to_miss else 0.5
+        return _COSTLY_CUTS[1] if costly_to_miss else 0.5
     # The curve's highest step is mostly luck, so each threshold is judged with its neighbours.
     nearness = np.exp(-0.5 * ((_CUTS[:, None] - _CUTS) / _CUT_SMOOTHING) ** 2)
     f1 = nearness @ _f1(scores[:, None] >= _CUTS, truth[:, None]) / nearness.sum(1)
     if costly_to_miss:
-        return float(np.clip(_CUTS[f1 >= f1.max() - _F1_SLACK].min(), 0.2, 0.45))
+        return float(np.clip(_CUTS[f1 >= f1.max() - _F1_SLACK].min(), *_COSTLY_CUTS))
     return float(_CUTS[f1.round(3).argmax()])
 
 
