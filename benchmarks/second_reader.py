@@ -5,27 +5,30 @@ Run as `python -m benchmarks.second_reader --data DIR`. The speed table needs th
 
 import argparse
 import os
-import re
 import resource
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import stopwordsiso
 from sklearn.metrics import average_precision_score, f1_score
+from tocsin.models import load
 from tocsin.models.arrays import Floats
 from tocsin.models.bundle.folder import BUNDLED
+from tocsin.models.gate import Gate
 from tocsin.models.labels.decision import Decider
 from tocsin.models.labels.schema import STANDARD
+from tocsin.models.online.remembering import remembering
 from tocsin.models.second.reader import SecondReader
 from tocsin.pipelines.training.corpus import Corpus, Row, read_rows
+from tocsin.pipelines.training.languages import guess_language
 
 from .harness.table import Table
 from .harness.tweets import unseen_tweets
 
-STOP_WORDS = {language: stopwordsiso.stopwords(language) for language in ("en", "es")}
+LANGUAGES = {"en": "English", "es": "Spanish", "hi": "Hindi and Nepali"}
 NEED = STANDARD.columns("aid").start
 FIGURES = {
     "need": slice(NEED, NEED + 1),
@@ -35,17 +38,8 @@ FIGURES = {
 TIMED_POSTS, ROUNDS = 1000, 3
 
 
-def language(text: str) -> str:
-    """A guess from script and stop words, since the files do not say."""
-    if re.search("[\u0900-\u097f]", text):
-        return "Hindi and Nepali"
-    words = re.findall(r"\w+", text.lower())
-    english, spanish = (sum(word in stops for word in words) for stops in STOP_WORDS.values())
-    return "Spanish" if spanish > english else "English and other"
-
-
 def groups(rows: list[Row]) -> dict[str, np.ndarray]:
-    languages = np.array([language(row["text"]) for row in rows])
+    languages = np.array([LANGUAGES.get(guess_language(row["text"]), "other") for row in rows])
     masks = {"all": np.ones(len(rows), bool)} | {n: languages == n for n in np.unique(languages)}
     return {f"{name} ({mask.sum():,})": mask for name, mask in masks.items() if mask.sum() >= 200}
 
@@ -93,6 +87,31 @@ def unseen_event(reader: SecondReader, rows: list[Row]) -> Table:
         for name in ("need", "availability")
     ]
     return Table("fire2017.jsonl", "Average precision.", ["label", *masks], table)
+
+
+def gated(data: Path) -> Table:
+    """The bundled model in accurate mode, beside its second reader alone."""
+    model, table = remembering(load()), []
+    files = {"test split": Corpus.load(data).test}
+    files |= {name: read_rows(data / f"{name}.jsonl") for name in ("fire2017", "sanders")}
+    for name, rows in files.items():
+        texts, targets = (
+            [row["text"] for row in rows],
+            STANDARD.targets(rows if name != "sanders" else []),
+        )
+        served, alone = model.predict(texts), replace(model, gate=Gate()).predict(texts)
+        figures = ["", "", ""]
+        if len(targets):
+            found = alone.chosen[:, NEED] & (targets[:, NEED] == 1)
+            aid = STANDARD.columns("aid")
+            precisions = average_precision_score(
+                targets[:, aid], served.scores[:, aid], average=None
+            )
+            figures = [f"{(found & ~served.chosen[:, NEED]).sum()} of {found.sum()}"]
+            figures += [f"{100 * each:.1f}" for each in precisions]
+        table.append([name, f"{served.reread.mean():.0%}", *figures])
+    header = ["posts", "re-read", "needs that the gate loses", "need AP", "availability AP"]
+    return Table("The gate", gated.__doc__ or "", header, table)
 
 
 def base_model_contenders(checkpoints: Path | None) -> dict[str, Callable[[list[str]], object]]:
@@ -152,7 +171,11 @@ def main() -> None:
     add("--data", type=Path, required=True, help="folder of posts, fire2017 and sanders .jsonl")
     add("--reader", type=Path, default=BUNDLED / "second", help="a saved second reader")
     add("--checkpoints", type=Path, help="the recipe's; without them the base model is untuned")
-    add("--only", choices=["dev", "test", "fire", "speed"], help="one table (dev is for tuning)")
+    add(
+        "--only",
+        choices=["dev", "test", "fire", "gate", "speed"],
+        help="one table (dev is for tuning)",
+    )
     options = parser.parse_args()
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     reader, data = SecondReader.load(options.reader), options.data
@@ -160,9 +183,10 @@ def main() -> None:
         "dev": lambda: accuracy(reader, Corpus.load(data).dev, "dev"),
         "test": lambda: accuracy(reader, Corpus.load(data).test, "test"),
         "fire": lambda: unseen_event(reader, read_rows(data / "fire2017.jsonl")),
+        "gate": lambda: gated(data),
         "speed": lambda: speed(reader, unseen_tweets(data), options.checkpoints),
     }
-    for name in [options.only] if options.only else ["test", "fire", "speed"]:
+    for name in [options.only] if options.only else ["test", "fire", "gate", "speed"]:
         print(tables[name]().markdown(), flush=True)
 
 

@@ -85,17 +85,22 @@ def distil(
     schedule: Schedule,
     progress: Progress | None = None,
 ) -> None:
-    """Learn the targets and the teacher's `vectors`, which say more about a post than labels do."""
+    """Learn the targets and the teacher's `vectors`, which say more about a post than labels do.
+
+    A post that the teacher did not read has NaN for its vector.
+    """
     wanted = torch.as_tensor(targets, dtype=torch.float32)
-    wanted_vectors = torch.as_tensor((vectors - vectors.mean(0)) / vectors.std(0).mean())
+    read = ~np.isnan(vectors[:, 0])
+    centred = (vectors - vectors[read].mean(0)) / vectors[read].std(0).mean()
+    wanted_vectors, counted = torch.as_tensor(centred).nan_to_num(), torch.as_tensor(read)
     torch.manual_seed(schedule.seed)
     projection = nn.Linear(student.head.in_features, vectors.shape[1])
 
     def batch_loss(rows: Ints) -> Tensor:
         pooled = student.pool(*pad(token_ids, rows))
         labels = label_loss(student.head(pooled), wanted[rows], schema, schedule.head_weights)
-        mismatch = nn.functional.mse_loss(projection(pooled).float(), wanted_vectors[rows])
-        return labels + _VECTOR_WEIGHT * mismatch
+        mismatch = (projection(pooled).float() - wanted_vectors[rows]).square().mean(1)
+        return labels + _VECTOR_WEIGHT * (mismatch * counted[rows]).mean()
 
     trained = nn.ModuleDict({"student": student, "projection": projection})
     optimise(trained, batch_loss, [len(ids) for ids in token_ids], schedule, progress)

@@ -16,6 +16,10 @@ Row = dict[str, Any]
 WRITTEN = Path(__file__).parent / "data"
 _IGNORED = re.compile(r"https?://\S*|^rt\b|@\w+|[\W\d_]")
 _COMPARED_CHARACTERS = 70
+_UNLABELLED = (
+    *("crisislex", "idrisi", "munro", "narmada_chennai"),
+    *("replab2013", "isarcasm", "tweet_acts"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,11 @@ class Corpus:
         """The rows of another file in the folder, less those in any split of posts.jsonl."""
         rows = read_rows(self.folder / f"{name}.jsonl")
         return without_overlap(rows, self.train + self.dev + self.test)
+
+    def unlabelled(self) -> list[Row]:
+        """The distinct public posts that lack our labels, and that a model may learn from."""
+        rows = (row for name in _UNLABELLED for row in self.other(name))
+        return list({overlap_key(row["text"]): row for row in rows}.values())
 
 
 def read_rows(path: Path) -> list[Row]:

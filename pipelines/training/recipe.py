@@ -14,7 +14,7 @@ from ...models.arrays import Floats
 from ...models.bundle.folder import BUNDLED, save
 from ...models.bundle.manifest import Facts
 from ...models.fast.reader import FastReader
-from ...models.fast.training import train_fast_reader
+from ...models.fast.training import Costs, train_fast_reader
 from ...models.labels.decision import Decider
 from ...models.labels.schema import AID, RESOURCES, STANDARD
 from ...models.model import Model
@@ -22,7 +22,7 @@ from ...models.second.reader import SecondReader
 from ...models.selection.gwo import GWOSelector
 from ..evaluation.figures import headline
 from ..evaluation.scoring import evaluate
-from .corpus import Corpus, Row, overlap_key
+from .corpus import Corpus, Row
 from .dataset import dataset_of
 from .duplicates import near_duplicate_groups
 from .gating import fit_gate
@@ -30,21 +30,12 @@ from .splitting import fold_numbers
 
 log = logging.getLogger("tocsin.recipe")
 
-_TERMS = 0.3
-_UNSURE = 0.2
-_FOLDS = 3
-# How many posts of each file the second reader labels for the fast one.
-_TAUGHT = {
-    "crisislex": 28_000,
-    "replab2013": 20_000,
-    "idrisi": 10_000,
-    "munro": 9_000,
-    "narmada_chennai": 4_000,
-    "tweet_acts": 4_000,
-    "isarcasm": 3_000,
-}
-# One of them in this many is kept back to set the gate.
-_GATE_ONE_IN = 12
+_TERMS = 90_000
+# With four times as many posts as were labelled, and soft labels, less restraint is needed.
+_COSTS = Costs(C=0.7, balance=0.25)
+_FOLDS, _PARTS = 2, 5
+# Of the posts that the second reader labels for the fast one, these are kept back to set the gate.
+_GATE_POSTS = 6000
 _SOURCES = [
     "CrisisLex T6 and T26: Olteanu et al. 2014 and 2015 (MIT)",
     "RepLab 2013: its organisers (the text may not be distributed, and is not)",
@@ -61,7 +52,7 @@ def rebuild(
     out: Path = BUNDLED,
     seed: int = 0,
     second_reader: Annotated[
-        Path | None, typer.Option(help="Take this second reader, and save an hour of training.")
+        Path | None, typer.Option(help="Take this second reader, and save hours of training.")
     ] = None,
 ) -> None:
     """Train both readers, set the gate, score the test split and save the model."""
@@ -72,15 +63,16 @@ def rebuild(
         from .second_recipe import build_second_reader
 
         second = build_second_reader(data, seed)
-    labelled, unlabelled = corpus.train + corpus.written(), _unlabelled_posts(corpus, seed)
-    kept_back = len(unlabelled) // _GATE_ONE_IN
-    fast = _fast_reader(labelled, len(corpus.train), unlabelled[kept_back:], second, seed)
-    gate = fit_gate(fast, second, [row["text"] for row in corpus.dev] + unlabelled[:kept_back])
+    labelled = corpus.train + corpus.written()
+    unlabelled = [row["text"] for row in corpus.unlabelled()]
+    random.Random(seed).shuffle(unlabelled)
+    fast = _fast_reader(labelled, len(corpus.train), unlabelled[_GATE_POSTS:], second, seed)
+    gate = fit_gate(fast, second, [row["text"] for row in corpus.dev] + unlabelled[:_GATE_POSTS])
     model, test = Model(fast, second, gate), dataset_of(corpus.test, schema=STANDARD)
     facts = Facts(
         sources=[
             f"{len(corpus.train):,} model-labelled public posts, {len(corpus.written()):,} "
-            f"model-written posts, and up to {len(unlabelled) - kept_back:,} more public posts "
+            f"model-written posts, and up to {len(unlabelled) - _GATE_POSTS:,} more public posts "
             "labelled by the second reader. The public posts come from:",
             *_SOURCES,
             f"The second reader's base model: {second.base_model}",
@@ -95,22 +87,12 @@ def rebuild(
     log.info("Saved %s to %s", save(replace(model, facts=facts), out).version, out)
 
 
-def _unlabelled_posts(corpus: Corpus, seed: int) -> list[str]:
-    chance, chosen = random.Random(seed), {}
-    for name, count in _TAUGHT.items():
-        distinct = {overlap_key(row["text"]): row["text"] for row in corpus.other(name)}
-        chosen.update(chance.sample(list(distinct.items()), min(count, len(distinct))))
-    return chance.sample(list(chosen.values()), len(chosen))
-
-
 def _taught_targets(second: SecondReader, texts: list[str]) -> Floats:
-    """The second reader's labels, less those on aid that it is unsure of."""
     log.info("Labelling %d posts with the second reader", len(texts))
-    scores, aid = second.score(texts), STANDARD.columns(AID.name)
-    taught = Decider(STANDARD).choose(scores, second.thresholds).astype(np.float32)
-    taught[~taught[:, aid].any(axis=1), STANDARD.columns(RESOURCES.name)] = np.nan
-    taught[:, aid] = np.where(np.abs(scores[:, aid] - 0.5) < _UNSURE, np.nan, scores[:, aid] > 0.5)
-    return taught
+    scores = second.score(texts)
+    aid = Decider(STANDARD).choose(scores, second.thresholds)[:, STANDARD.columns(AID.name)]
+    scores[~aid.any(axis=1), STANDARD.columns(RESOURCES.name)] = np.nan
+    return scores
 
 
 def _fast_reader(
@@ -124,7 +106,10 @@ def _fast_reader(
     groups = np.concatenate([groups[: len(labelled)], groups[new]])
     texts = [row["text"] for row in labelled] + unlabelled
     targets = np.vstack([STANDARD.targets(labelled), _taught_targets(second, unlabelled)])
-    numbers, is_real = fold_numbers(targets, groups, 2 * _FOLDS, seed), np.arange(len(texts)) < real
+    numbers, is_real = (
+        fold_numbers(targets.round(), groups, _PARTS, seed),
+        np.arange(len(texts)) < real,
+    )
     log.info("Searching and fitting the fast reader")
     return train_fast_reader(
         texts,
@@ -132,6 +117,7 @@ def _fast_reader(
         STANDARD,
         [is_real & (numbers == number) for number in range(_FOLDS)],
         selector=GWOSelector(_TERMS, max_evaluations=16, random_state=seed),
+        costs=_COSTS,
         seed=seed,
         groups=groups,
     )

@@ -1,6 +1,7 @@
 """What the second reader learns from: labelled posts, and more that its teachers label."""
 
 import random
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -45,30 +46,46 @@ def transfer_posts(corpus: Corpus, seed: int) -> list[Row]:
     return chosen
 
 
-def prepare_lessons(
-    teacher: Teacher, tokenizer: Tokenizer, corpus: Corpus, transfer: list[Row], seed: int
-) -> tuple[list[list[int]], Floats, Floats]:
-    """Token ids, targets and the teacher's vectors."""
-    written = corpus.written() + corpus.written("plain") * _PLAIN_REPEATS
-    mash = nonsense(_NONSENSE_POSTS, seed)
-    texts = [row["text"] for row in corpus.dev + corpus.train + transfer + written] + mash
-    token_ids = tokenise(tokenizer, texts)
-    by_head, vectors = teacher.explain(token_ids)
-    logits = by_head[:, -1]
-    margins = _ngram_margins(corpus.train + corpus.written(), texts, seed)
-    logits[:, : _AID.stop] = _ENCODER_WEIGHT * logits[:, : _AID.stop] + _NGRAM_WEIGHT * margins
+class Lessons(NamedTuple):
+    texts: list[str]
+    targets: Floats
+    # A teacher's vector for each text, or NaN where it has none.
+    vectors: Floats
 
-    # Dev posts only calibrate the teachers, and go no further.
-    dev, train = len(corpus.dev), len(corpus.train)
-    calibration = fit_calibration(logits[:dev], STANDARD.targets(corpus.dev), STANDARD)
-    opinions = probabilities(calibration.apply(logits[dev:]), STANDARD)
-    labelled = _LABEL_SHARE * STANDARD.targets(corpus.train) + (1 - _LABEL_SHARE) * opinions[:train]
-    taught = opinions[train : train + len(transfer)]
-    requests = [_is_request(row) for row in transfer]
-    taught[requests, _AID.start] = (taught[requests, _AID.start] + 1) / 2
-    taught[taught[:, _AID].max(1) < 0.2, STANDARD.columns("resources")] = np.nan
-    targets = [labelled, taught, STANDARD.targets(written), no_opinion(len(mash), STANDARD)]
-    return token_ids[dev:], np.vstack(targets), vectors[dev:]
+
+class Syllabus:
+    """The posts that teachers are asked about. Dev posts only calibrate them, and go no further."""
+
+    def __init__(self, corpus: Corpus, transfer: list[Row], seed: int) -> None:
+        self.corpus, self._transfer = corpus, transfer
+        self._written = corpus.written() + corpus.written("plain") * _PLAIN_REPEATS
+        self._mash = nonsense(_NONSENSE_POSTS, seed)
+        rows = corpus.dev + corpus.train + transfer + self._written
+        self.texts = [row["text"] for row in rows] + self._mash
+        # The texts from here on have targets of their own, and need no teacher's opinion.
+        self.judged = len(rows) - len(self._written)
+
+    def lessons(self, logits: Floats, vectors: Floats) -> Lessons:
+        """From the teachers' logits and vectors for `texts`."""
+        corpus = self.corpus
+        dev, train = len(corpus.dev), len(corpus.train)
+        calibration = fit_calibration(logits[:dev], STANDARD.targets(corpus.dev), STANDARD)
+        opinions = probabilities(calibration.apply(logits[dev : self.judged]), STANDARD)
+        labelled = _LABEL_SHARE * STANDARD.targets(corpus.train)
+        labelled += (1 - _LABEL_SHARE) * opinions[:train]
+        taught, requests = opinions[train:], [_is_request(row) for row in self._transfer]
+        taught[requests, _AID.start] = (taught[requests, _AID.start] + 1) / 2
+        taught[taught[:, _AID].max(1) < 0.2, STANDARD.columns("resources")] = np.nan
+        given = STANDARD.targets(self._written), no_opinion(len(self._mash), STANDARD)
+        return Lessons(self.texts[dev:], np.vstack([labelled, taught, *given]), vectors[dev:])
+
+
+def first_lessons(teacher: Teacher, tokenizer: Tokenizer, syllabus: Syllabus, seed: int) -> Lessons:
+    by_head, vectors = teacher.explain(tokenise(tokenizer, syllabus.texts))
+    logits, corpus = by_head[:, -1], syllabus.corpus
+    margins = _ngram_margins(corpus.train + corpus.written(), syllabus.texts, seed)
+    logits[:, : _AID.stop] = _ENCODER_WEIGHT * logits[:, : _AID.stop] + _NGRAM_WEIGHT * margins
+    return syllabus.lessons(logits, vectors)
 
 
 def _is_request(row: Row) -> bool:

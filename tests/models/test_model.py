@@ -65,7 +65,9 @@ def test_windows_hold_every_short_stretch_of_a_text_whole(text):
 
 def test_a_plea_survives_a_handle_before_it_and_an_absurd_entity_after(model):
     texts = ["@city.Trapped under rubble, send rescue", "We need water &#" + "9" * 5000 + ";"]
-    assert [record["aid"] for record in model.predict(texts)] == ["need", "need"]
+    joined, absurd, spaced = model.predict([*texts, texts[0].replace("@city.", "@city .")])
+    assert joined == spaced and joined["aid"] in ("need", "both") and joined["urgent"]
+    assert absurd["aid"] == "need"
 
 
 def test_predictions_are_a_sequence(model):

@@ -97,7 +97,9 @@ def test_a_teacher_cut_narrowed_and_pruned_keeps_what_it_learnt(tmp_path):
     layer = student.encoder.encoder.layer[0]
     assert (layer.attention.self.key.out_features, layer.output.dense.in_features) == (16, 24)
     assert np.abs(infer(student, token_ids) - before).mean() < 0.2 * np.abs(before).mean()
-    distil(student, token_ids, TARGETS, teacher.explain(token_ids)[1], SCHEMA, SCHEDULE)
+    vectors = teacher.explain(token_ids)[1]
+    vectors[::3] = np.nan
+    distil(student, token_ids, TARGETS, vectors, SCHEMA, SCHEDULE)
     pruned = prune_vocabulary(student, tokenizer, itertools.chain(*token_ids), {"LATIN": 1}, 0)
     assert set(tokenizer.get_vocab()) - set(pruned.get_vocab()) == {"▁Unused", "▁rare"}
     assert pruned.encode("rare").tokens == ["<s>", *"▁rare"]

@@ -4,6 +4,7 @@ import pytest
 from tocsin.models.errors import InputError
 from tocsin.models.labels.schema import STANDARD
 from tocsin.pipelines.training.corpus import Corpus, overlap_key
+from tocsin.pipelines.training.languages import guess_language
 
 
 def write(path, rows):
@@ -38,3 +39,14 @@ def test_written_posts_have_valid_labels_and_distinct_ids(tmp_path):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"posts\.jsonl"):
         Corpus.load(tmp_path)
+
+
+def test_a_language_is_guessed_from_script_and_stop_words():
+    texts = [
+        "We have no water",
+        "No tenemos agua en la casa",
+        "Нет воды",
+        "पानी नहीं है",
+        "http://a.de",
+    ]
+    assert list(map(guess_language, texts)) == ["en", "es", "ru", "hi", "en"]
