@@ -5,12 +5,13 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import KafkaError, NoBrokersAvailable, UnknownTopicOrPartitionError
 
+from ...models.arrays import Ints
 from ...models.model import Model
 from ..kafka.connection import BrokerError
 from ..monitoring.health import Health
@@ -32,6 +33,19 @@ _TURNS_TO_SEND = 8
 _WATCH_INTERVAL_S = 1
 _PATIENCE_S = 5
 _RECONNECT_AFTER_S = 30
+
+
+class _Receipt(NamedTuple):
+    """All that is needed of a batch's records once they are routed."""
+
+    ends: dict[TopicPartition, int]
+    sent_ms: Ints
+
+    @classmethod
+    def of(cls, fetched: Fetched) -> "_Receipt":
+        sent_ms = [record.timestamp or -1 for run in fetched.values() for record in run]
+        ends = {place: run[-1].offset + 1 for place, run in fetched.items()}
+        return cls(ends, np.array(sent_ms, np.int64))
 
 
 class Loop(ConsumerRebalanceListener):
@@ -69,12 +83,15 @@ class Loop(ConsumerRebalanceListener):
                     continue
                 async with self._in_hand:
                     started, size = time.monotonic(), room - Take.room
+                    receipt = _Receipt.of(fetched)
                     routed = await self._route(model, fetched)
+                    # Freed while they are in the processor's cache, for the next batch to reuse.
+                    del fetched
                     fitting = int(size * _BATCH_TARGET_S / (time.monotonic() - started))
                     most = _MOST_BYTES[model.second is not None]
                     room = max(_LEAST_BYTES, min(fitting, 2 * room, most))
                     await self._delivered()
-                    self._delivery = tasks.create_task(self._deliver(fetched, routed, started))
+                    self._delivery = tasks.create_task(self._deliver(receipt, routed, started))
                 for _ in range(_TURNS_TO_SEND):
                     await asyncio.sleep(0)
             await self._delivered()
@@ -94,12 +111,11 @@ class Loop(ConsumerRebalanceListener):
             return await asyncio.to_thread(self._router.route, model, fetched)
         return self._router.route(model, fetched)
 
-    async def _deliver(self, fetched: Fetched, routed: Routed, started: float) -> None:
+    async def _deliver(self, receipt: _Receipt, routed: Routed, started: float) -> None:
         self._sending_since = time.monotonic()
         await self._router.sender.deliver(routed.parcels)
         self._sending_since = None
-        sent_ms = np.array([record.timestamp or -1 for run in fetched.values() for record in run])
-        ends = {place: run[-1].offset + 1 for place, run in fetched.items()}
+        ends, sent_ms = receipt
         self._committer.delivered(ends, len(sent_ms))
         # A producer's clock may be ahead of ours, and it may give no time.
         latencies_s = np.where(sent_ms >= 0, np.maximum(time.time() - sent_ms / 1000, 0), 0)

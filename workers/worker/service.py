@@ -45,6 +45,7 @@ log = logging.getLogger(__name__)
 _DRAIN_TIMEOUT_S = 20
 _SEND_TIMEOUT_S = 15
 _RETRY_INTERVAL_S = 1
+_OBJECTS_PER_COLLECTION = 20_000
 # New clients mend these too. A bare KafkaError is aiokafka's "unexpected answer".
 _PASSING = (KafkaError, KafkaTimeoutError, OutOfOrderSequenceNumber, UnknownProducerId)
 
@@ -207,6 +208,8 @@ def _warm_up(model: Model) -> None:
     Tally(model.schema).add(labelled.predictions.scores, labelled.predictions.chosen)
     # What is loaded by now lives for ever, and walking it would pause the loop.
     gc.freeze()
+    # A batch's records are freed by their counts, so looking among them for cycles finds none.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
 def _skip_closed_clients(events: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
