@@ -1,7 +1,7 @@
 """Runs MR, GWO and SW again on feedback, and fits what to add to each reader's logits.
 
 The training posts are gone, so three things stand in for them: the model's weights, from which
-the fit may stray only so far; each class's centre, which may hardly move; and some other posts, on
+the fit may stray only so far; each class's centre, which may move little; and some other posts, on
 which the model should go on saying what it said.
 """
 
@@ -29,8 +29,10 @@ from .update import Update, new_term_weight
 _FEWEST_POSTS = 2
 _MOST_TERMS, _KEPT_SHARE = 30_000, 0.5
 # The inverse of each reader's ridge penalty. The second has more to lose on other events.
-_C = (30.0, 12.0)
-_CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 50.0, 0.1
+_C = (20.0, 8.0)
+_CENTRE_WEIGHT, _REHEARSAL_WEIGHT = 5.0, 0.3
+# The more of a class's old posts had a term, the more it costs to move.
+_OLD_TERM_WEIGHT = 30.0
 _ITERATIONS = 60
 
 
@@ -165,6 +167,7 @@ def _fit(
     offsets, trusts = feedback.logits[known, reader, columns], feedback.trust[known, columns]
     # A rehearsed post matters less the further it is from changing its label.
     nearness = expit(rehearsed.logits[:, reader, columns] / 3)
+    ridge = 1 / _C[reader] + _OLD_TERM_WEIGHT * centres[:, columns]
     stiffness = _REHEARSAL_WEIGHT * 4 * nearness * (1 - nearness)
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
@@ -177,12 +180,12 @@ def _fit(
             loss, scores = (np.logaddexp(0, logits) - truth * logits).sum(), expit(logits)
         moved, along = rehearsed.values @ weights, centres.T @ weights
         penalty = (
-            flat @ flat / _C[reader]
+            (ridge * weights**2).sum()
             + (stiffness * moved**2).sum()
             + _CENTRE_WEIGHT * (along**2).sum()
         )
         gradient = values.T @ (trusts * (scores - truth)) + rehearsed.values.T @ (stiffness * moved)
-        gradient += weights / _C[reader] + centres @ (_CENTRE_WEIGHT * along)
+        gradient += ridge * weights + centres @ (_CENTRE_WEIGHT * along)
         return float(loss + penalty / 2), gradient.ravel()
 
     start, options = np.zeros(np.prod(shape)), {"maxiter": _ITERATIONS}
