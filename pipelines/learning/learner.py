@@ -22,7 +22,7 @@ _POSTS_AT_ONCE = 250
 # add up, so the force falls as the lessons grow, to about half after 600 of them.
 _FIRST_FORCE, _LEAST_FORCE, _FORCE_LESSONS = 12.0, 4.0, 200
 # For corrections like those that a refresh has just learnt from.
-_GENTLE_FORCE = 1.5
+_GENTLE_FORCE = 4.0
 
 
 class Scored(NamedTuple):
