@@ -142,5 +142,6 @@ def test_a_killed_refresh_is_counted_and_leaves_nothing(kafka, tmp_path, small):
         child = int(learner.wait_for(children.read_text, "another refresh"))
         learner.wait_for(lambda: len(list(Path(f"/proc/{child}/task").iterdir())) > 1, "its start")
         learner.stop(signal.SIGKILL)
-    wait_for(lambda: not list(scratch.iterdir()), "the refresh to clear up after its parent")
+        # Leaving this block would kill the refresh too, before it could.
+        wait_for(lambda: not list(scratch.iterdir()), "the refresh to clear up after its parent")
     assert {each.kind for each in learning.store.history()} <= {"start", "online"}
