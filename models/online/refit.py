@@ -165,9 +165,9 @@ def _fit(
     values, truth = feedback.values[known], targets[known, columns]
     shape = len(centres), truth.shape[1]
     offsets, trusts = feedback.logits[known, reader, columns], feedback.trust[known, columns]
+    ridge = 1 / _C[reader] + _OLD_TERM_WEIGHT * centres[:, columns]
     # A rehearsed post matters less the further it is from changing its label.
     nearness = expit(rehearsed.logits[:, reader, columns] / 3)
-    ridge = 1 / _C[reader] + _OLD_TERM_WEIGHT * centres[:, columns]
     stiffness = _REHEARSAL_WEIGHT * 4 * nearness * (1 - nearness)
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:

@@ -28,7 +28,7 @@ _MOST_RECORDS_PER_PRODUCER = 2**30
 class _Batch(BatchBuilder):
     def fill(self, messages: Iterable[Message]) -> Message | None:
         """Returns the first message that did not fit."""
-        # The public `append` takes three times as long as the compiled one that it calls.
+        # The public `append` adds two Python calls for each message to the compiled one.
         append, now_ms, count = self._builder.append, int(time.time() * 1000), 0
         left = None
         for key, value, headers in messages:
